@@ -1,0 +1,1 @@
+"""Specifications that turn a dataset into a PyMC model."""

@@ -1,0 +1,1 @@
+"""Out-of-sample scores of fits, and their comparison."""

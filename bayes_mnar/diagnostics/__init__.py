@@ -1,0 +1,1 @@
+"""Checks and tables that are functions of a fit."""

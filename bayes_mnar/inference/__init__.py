@@ -1,0 +1,1 @@
+"""Sampling, fitted models and their files."""
