@@ -1,0 +1,140 @@
+"""A long list of (case, item, value), matched to the roster of cases."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .files import FileOptions
+from .messages import counted, listing, quote
+from .tables import Factor, Table, as_table, is_table
+from .values import spell
+
+if TYPE_CHECKING:
+    from .schema import MentionLayout
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """One entry per mention.
+
+    Attributes
+    ----------
+    cases : pandas.Index
+        The ids of all cases, including those who mention nothing.
+    rows : numpy.ndarray
+        Each mention's position in `cases`.
+    items, values : Factor
+        What it is about (sorted names) and what it says.
+    """
+
+    cases: pd.Index
+    rows: np.ndarray
+    items: Factor
+    values: Factor
+
+    def of_cases(self, kept: np.ndarray) -> Mentions:
+        """The mentions of the cases at the increasing positions `kept`."""
+        positions = np.full(len(self.cases), -1)
+        positions[kept] = np.arange(len(kept))
+        stays = positions[self.rows] >= 0
+        return Mentions(
+            self.cases[kept],
+            positions[self.rows[stays]],
+            replace(self.items, codes=self.items.codes[stays]),
+            replace(self.values, codes=self.values.codes[stays]),
+        )
+
+    def pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct pairs of codes (item, value), sorted, and the pair of each mention."""
+        width = max(len(self.values.values), 1)
+        keys = self.items.codes.astype(np.int64) * width + self.values.codes
+        pair, distinct = pd.factorize(keys, sort=True)
+        return distinct // width, distinct % width, pair
+
+    def place(self, mention: int) -> str:
+        """Where the user finds a mention."""
+        return f"case {quote(self.cases[self.rows[mention]])}"
+
+
+def read_mentions(
+    mentions: Any, cases: Any, layout: MentionLayout, options: FileOptions | None = None
+) -> tuple[Mentions, Table]:
+    """The mentions, and the roster with one row per case.
+
+    `cases` is a table or a sequence of ids. If it is None, the roster is those who mention
+    something.
+    """
+    listed = as_table(mentions, [layout.case, layout.item], options)
+    listed.require([layout.case], "the case of each mention, case=")
+    listed.require([layout.item], "what is mentioned, item=")
+    ids, items = _texts(listed, layout.case), _texts(listed, layout.item)
+    has_id, has_item = (ids.values != "")[ids.codes], (items.values != "")[items.codes]
+    if (orphans := has_item & ~has_id).any():
+        raise ValueError(
+            f"The mention in {listed.place(int(orphans.argmax()))} has no "
+            f"{quote(layout.case)}. Give every mention its case."
+        )
+    if cases is None:
+        _, first = np.unique(ids.codes[has_id], return_index=True)
+        cases = listed.frame.iloc[np.flatnonzero(has_id)[np.sort(first)], listed.names[layout.case]]
+    roster, known = _read_roster(cases, layout.case, options)
+    rows = known.get_indexer(pd.Index(ids.values))[ids.codes]
+    if (strangers := has_id & (rows < 0)).any():
+        unknown = ids.values[pd.unique(ids.codes[strangers])]
+        raise ValueError(
+            f"The roster lacks {counted(len(unknown), 'case')} of the mention list: "
+            f"{listing(unknown)}. Add them to the roster, or remove their mentions."
+        )
+    values = _values(listed, layout)
+    labels = roster.frame.iloc[:, roster.names[layout.case]] if roster.is_typed else known
+    found = Mentions(
+        pd.Index(labels, name=layout.case),
+        rows[has_item],
+        replace(items, codes=items.codes[has_item]),
+        replace(values, codes=values.codes[has_item]),
+    )
+    return found, roster
+
+
+def _texts(table: Table, name: str) -> Factor:
+    """A column of names. "NA" and "null" are names like any other here."""
+    factor = table.raw_factor(name)
+    texts = np.array([spell(value) for value in factor.values], dtype=object)
+    codes, distinct = pd.factorize(texts, sort=True)
+    return Factor(codes[factor.codes], distinct)
+
+
+def _read_roster(cases: Any, case: str, options: FileOptions | None) -> tuple[Table, pd.Index]:
+    if not is_table(cases) or isinstance(cases, pd.Series):
+        cases = pd.DataFrame({case: list(cases)})
+    if isinstance(cases, pd.DataFrame) and cases.index.name == case and case not in cases:
+        cases = cases.reset_index()
+    roster = as_table(cases, [case], options)
+    roster.require([case], "the roster's ids, case=")
+    ids = _texts(roster, case)
+    known = pd.Index(ids.values[ids.codes])
+    if (nameless := known == "").any():
+        if (filled := nameless & ~roster.blank_rows()).any():
+            raise ValueError(
+                f"The roster has no {quote(case)} in {roster.place(int(filled.argmax()))}. "
+                "Give every case an id."
+            )
+        roster, known = roster.take(np.flatnonzero(~nameless)), known[~nameless]
+    if known.has_duplicates:
+        raise ValueError(
+            f"The roster lists {listing(known[known.duplicated()].unique())} more than once. "
+            "Give each case one row."
+        )
+    return roster, known
+
+
+def _values(listed: Table, layout: MentionLayout) -> Factor:
+    # Reading every mention as "yes" is safe only if no other column could hold a "no".
+    if layout.value is None or (layout.value == "value" and len(listed.names) == 2):
+        return Factor(np.zeros(len(listed), dtype=np.int64), np.array(["yes"], dtype=object))
+    listed.require([layout.value], "what each mention says, value=; with value=None all say yes")
+    return listed.factor(layout.value)

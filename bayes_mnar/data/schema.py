@@ -1,0 +1,190 @@
+"""What was learned about the columns, saved with a fit and reused at prediction."""
+
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, StrictBool, StrictFloat, StrictInt, model_validator
+
+from .encoding import Unseen, encode
+from .reports import Reports
+from .values import Silence, level_key, silence
+
+Kind = Literal["boolean", "categorical", "numeric"]
+KINDS: tuple[Kind, ...] = ("boolean", "categorical", "numeric")
+NO_YES = ("no", "yes")
+Label = StrictBool | StrictInt | StrictFloat | str
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Column(_Record):
+    """One predictor.
+
+    Attributes
+    ----------
+    name : str
+    kind : {"boolean", "categorical", "numeric"}
+    levels : tuple of str
+        ``("no", "yes")`` for a boolean, at least one for a categorical, none for a number.
+    """
+
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _levels_suit_the_kind(self) -> Self:
+        suits = {
+            "boolean": self.levels == NO_YES,
+            "categorical": 0 < len(self.levels) == len(set(self.levels)),
+            "numeric": not self.levels,
+        }
+        if not suits[self.kind]:
+            raise ValueError(f"The {self.kind} column {self.name!r} has levels {self.levels}.")
+        return self
+
+    @cached_property
+    def level_codes(self) -> dict[str, int]:
+        """The position of each level, by its `level_key`."""
+        return {level_key(level): code for code, level in enumerate(self.levels)}
+
+
+class MentionLayout(_Record):
+    """The column names of a mention list, and the predictors that came from its roster."""
+
+    case: str
+    item: str
+    value: str | None
+    roster: tuple[str, ...] = ()
+
+
+class Schema(_Record):
+    """The outcome, the predictors, and what counts as silence in them.
+
+    Attributes
+    ----------
+    outcome : str
+    classes : tuple
+        The sorted labels, in the user's own type. A yes/no outcome has "no" first.
+    columns : tuple of Column
+        Booleans, then categoricals, then numerics. Boolean j has levels 2j (no) and 2j + 1 (yes),
+        and the levels of the categoricals follow.
+    missing, missing_by_column
+        The user's own tokens for silence, in all columns and in single ones.
+    ignored : tuple of str
+        Columns of the training data that are not predictors.
+    counts : str or None
+        The column that held the number of rows each line stands for.
+    mentions : MentionLayout or None
+        Set if the training data were a mention list.
+    """
+
+    outcome: str
+    classes: tuple[Label, ...]
+    columns: tuple[Column, ...]
+    missing: tuple[str, ...] = ()
+    missing_by_column: dict[str, tuple[str, ...]] = {}
+    ignored: tuple[str, ...] = ()
+    counts: str | None = None
+    mentions: MentionLayout | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not 2 <= len(self.classes) == len(set(self.classes)):
+            raise ValueError(f"A schema needs two or more distinct classes, not {self.classes}.")
+        if len({self.outcome, *(column.name for column in self.columns)}) <= len(self.columns):
+            raise ValueError("The outcome and the columns of a schema need distinct names.")
+        order = [KINDS.index(column.kind) for column in self.columns]
+        if order != sorted(order):
+            raise ValueError("A schema lists booleans, then categoricals, then numerics.")
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        # pydantic would compare the cached arrays too.
+        return isinstance(other, Schema) and all(
+            getattr(self, name) == getattr(other, name) for name in Schema.model_fields
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.outcome, self.classes, len(self.columns)))
+
+    def _of_kind(self, kind: Kind) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.kind == kind)
+
+    @cached_property
+    def booleans(self) -> tuple[Column, ...]:
+        """The yes/no predictors."""
+        return self._of_kind("boolean")
+
+    @cached_property
+    def categoricals(self) -> tuple[Column, ...]:
+        """The predictors with levels of their own."""
+        return self._of_kind("categorical")
+
+    @cached_property
+    def discrete(self) -> tuple[Column, ...]:
+        """The booleans, then the categoricals."""
+        return self.booleans + self.categoricals
+
+    @cached_property
+    def numerics(self) -> tuple[Column, ...]:
+        """The numeric predictors."""
+        return self._of_kind("numeric")
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Each predictor's position in `columns`, by name."""
+        return {column.name: position for position, column in enumerate(self.columns)}
+
+    @cached_property
+    def level_sizes(self) -> np.ndarray:
+        """The number of levels of each discrete column."""
+        return np.array([len(column.levels) for column in self.discrete], dtype=np.int64)
+
+    @cached_property
+    def level_starts(self) -> np.ndarray:
+        """The first level of each discrete column."""
+        return np.cumsum(self.level_sizes) - self.level_sizes
+
+    @cached_property
+    def level_column(self) -> np.ndarray:
+        """The discrete column of each level."""
+        return np.repeat(np.arange(len(self.discrete)), self.level_sizes)
+
+    @cached_property
+    def level_labels(self) -> list[str]:
+        """A unique label for each level, such as ``cough=yes``."""
+        return [
+            f"{column.name!r}={level}" if "=" in column.name else f"{column.name}={level}"
+            for column in self.discrete
+            for level in column.levels
+        ]
+
+    def silence(self, name: str) -> Silence:
+        """What counts as silence in the column `name`."""
+        return silence(self.missing + self.missing_by_column.get(name, ()))
+
+    def encode(self, new: Any, *, unseen: Unseen = "error") -> tuple[Reports, pd.Index]:
+        """Read new cases as the training data were read.
+
+        Parameters
+        ----------
+        new : table, path, dict, list of dicts, or mention list
+            A table needs every predictor, by name. A dict holds what one case reported, and
+            nothing else; a set of names reports "yes" for each. After `Dataset.from_mentions`,
+            a mention list will do, or the pair ``(mentions, cases)``.
+        unseen : {"error", "unreported"}
+            What to make of a level that the training data did not have.
+
+        Returns
+        -------
+        reports : Reports
+            One row per case.
+        index : pandas.Index
+            The cases' labels.
+        """
+        return encode(self, new, unseen)

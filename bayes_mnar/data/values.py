@@ -1,0 +1,94 @@
+"""What one cell says: nothing, yes or no, a number, or a level.
+
+Files and frames, training and prediction all read cells through this module.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# "None" and "unknown" are absent on purpose: None, Mild, Severe is a real scale.
+SILENT = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "?")
+TICKS = frozenset({"x", "✓", "✔", "☑", "☒", "checked"})
+_WORDS = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+_TRUTH = dict.fromkeys(("yes", "y", "true", "t"), 1) | dict.fromkeys(("no", "n", "false", "f"), 0)
+_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+_WHOLE_FLOAT = re.compile(r"-?\d+\.0")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\ufe0f"))
+
+
+def spell(value: Any) -> str:
+    """The text of a cell or a name, whatever type it came in. An absent value is empty."""
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    if not isinstance(value, str):
+        if pd.isna(value) is True:
+            return ""
+        value = str(value)
+    if not value.isascii():
+        value = unicodedata.normalize("NFC", value.translate(_INVISIBLE))
+    text = " ".join(value.split())
+    # One missing value makes pandas turn the code 1 into 1.0.
+    return text[:-2] if text.endswith(".0") and _WHOLE_FLOAT.fullmatch(text) else text
+
+
+def as_number(text: str) -> float:
+    """The number that `text` spells, or NaN."""
+    text = text.replace("−", "-")
+    return float(text) if _NUMBER.fullmatch(text) else math.nan
+
+
+def as_truth(text: str) -> int | None:
+    """1 if `text` spells yes, 0 if it spells no, otherwise None."""
+    truth = _TRUTH.get(text.casefold())
+    if truth is None and (number := as_number(text)) in (0, 1):
+        return int(number)
+    return truth
+
+
+def are_yes_no(texts: Sequence[str]) -> bool:
+    """Whether the distinct values of a column are all spellings of yes and no."""
+    letters = {text.casefold() for text in texts} & set("yntf")
+    # N and F, or T and Y, are two levels rather than two spellings of one answer.
+    if len(letters) < 4 and ({"n", "f"} <= letters or {"t", "y"} <= letters):
+        return False
+    return all(as_truth(text) is not None for text in texts)
+
+
+def level_key(text: str) -> str:
+    """What identifies a level. Letter case matters (AA, Aa, aa), except in yes and no."""
+    return _WORDS.get(text.casefold(), text)
+
+
+class Silence:
+    """The tokens that stand for "not reported": the usual ones and the user's."""
+
+    def __init__(self, extra: Iterable[str]) -> None:
+        tokens = (*SILENT, *extra)
+        self._texts = frozenset(token.casefold() for token in tokens)
+        codes = [code for code in map(as_number, tokens) if not math.isnan(code)]
+        # Stata and Parquet files often hold a code such as -99.9 in single precision.
+        rounded = [float(np.float32(code)) for code in codes if code % 1 > 0]
+        self._codes = frozenset(codes + rounded)
+
+    def covers(self, text: str) -> bool:
+        """Whether `text` is silence: in any letter case, and a code however it is written."""
+        if text.casefold() in self._texts:
+            return True
+        return bool(self._codes) and as_number(text) in self._codes
+
+    def covers_numbers(self, numbers: np.ndarray) -> np.ndarray:
+        """`covers` for an array of numbers."""
+        return np.isnan(numbers) | np.isin(numbers, list(self._codes))
+
+
+@lru_cache(maxsize=256)
+def silence(extra: tuple[str, ...]) -> Silence:
+    """The rule for a column with these tokens besides the usual ones."""
+    return Silence(extra)
