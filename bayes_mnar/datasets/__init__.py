@@ -1,0 +1,50 @@
+"""Two real tables with natively missing predictors. NOTICE, beside them, has credits and terms."""
+
+from importlib.resources import files
+
+import pandas as pd
+
+__all__ = ["house_votes", "soybean"]
+
+
+def house_votes() -> pd.DataFrame:
+    """Sixteen key votes of the 435 members of the 1984 US House of Representatives.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The outcome ``party``, then one nullable boolean per vote. NA means that the member took
+        no known position.
+
+    References
+    ----------
+    Congressional Quarterly Almanac 1984, volume XL. Donated to the UCI Machine Learning
+    Repository by Jeff Schlimmer.
+    """
+    frame = _read("house_votes.csv")
+    votes = {name: frame[name].map({"y": True, "n": False}) for name in frame.columns[1:]}
+    return frame[["party"]].join(pd.DataFrame(votes, dtype="boolean"))
+
+
+def soybean() -> pd.DataFrame:
+    """The diagnoses of 683 diseased soybean plants, in 19 classes.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The outcome ``disease``, then 35 categorical observations. "none" and "dna" (does not
+        apply) are levels; NA means that nothing was recorded.
+
+    References
+    ----------
+    R. S. Michalski and R. L. Chilausky (1980), International Journal of Policy Analysis and
+    Information Systems 4(2). Donated to the UCI Machine Learning Repository by Ming Tan and Jeff
+    Schlimmer.
+    """
+    frame = _read("soybean.csv")
+    return frame.astype(dict.fromkeys(frame.columns[1:], "category"))
+
+
+def _read(name: str) -> pd.DataFrame:
+    with (files(__name__) / name).open("rb") as file:
+        return pd.read_csv(file)
