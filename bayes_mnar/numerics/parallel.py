@@ -1,0 +1,33 @@
+"""Work on slices of a long axis, in bounded memory and on every core."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+_ENTRIES_PER_CHUNK = 2**20
+
+cores = cache(cpu_count)
+_thread_pools = cache(ThreadpoolController)
+
+
+def single_blas_thread() -> AbstractContextManager[Any]:
+    """Keep BLAS from competing with the threads that call it."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+def map_chunks[T](work: Callable[[slice], T], length: int, width: int) -> list[T]:
+    """Call ``work`` on consecutive slices of ``range(length)``, and at least once.
+
+    ``width`` is the number of array entries that ``work`` holds for each position.
+    """
+    step = max(1, _ENTRIES_PER_CHUNK // max(1, width))
+    chunks = [slice(start, min(start + step, length)) for start in range(0, max(1, length), step)]
+    if len(chunks) == 1:
+        return [work(chunks[0])]
+    with single_blas_thread(), ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(work, chunks))
