@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -17,11 +18,12 @@ from .kinds import Finding
 from .mentions import Mentions, read_mentions
 from .messages import warn
 from .outcomes import encode_outcome
+from .partitions import count_rows
 from .reports import Reports, rank_rows, representatives
 from .same_rows import difference
 from .schema import Kind, MentionLayout, Schema
 from .survey import Choices, Lines, build_schema, examine_all, labelled_lines
-from .tables import Table, as_table
+from .tables import Table, as_table, check_options, is_dask
 from .values import spell
 
 
@@ -89,7 +91,12 @@ class Dataset:
     ) -> None:
         choices = Choices.of(drop, missing, kinds)
         outcome, counts = spell(outcome), None if counts is None else spell(counts)
-        self._learn(as_table(data, [outcome], options), outcome, choices, counts)
+        check_options(options, data)
+        if is_dask(data):
+            table = count_rows(data, lambda name: name not in choices.drop)
+        else:
+            table = as_table(data, [outcome], options)
+        self._learn(table, outcome, choices, counts)
 
     @classmethod
     def from_mentions(
@@ -127,6 +134,7 @@ class Dataset:
             case=spell(case), item=spell(item), value=None if value is None else spell(value)
         )
         choices = Choices.of(drop, missing, kinds)
+        check_options(options, mentions, cases)
         found, roster = read_mentions(mentions, cases, layout, options)
         data = cls.__new__(cls)
         data._learn(roster, spell(outcome), choices, mentions=found, layout=layout)
@@ -136,6 +144,8 @@ class Dataset:
     def from_cells(cls, schema: Schema, reports: Reports, y: Any, counts: Any = None) -> Self:
         """A dataset of rows that are already encoded, as a simulation makes them."""
         y = np.asarray(y, dtype=np.int64)
+        if y.shape != (len(reports),) or not np.isin(y, range(len(schema.classes))).all():
+            raise ValueError(f"y must hold {len(reports):,} positions in {schema.classes}.")
         counts = _checked_counts(np.ones(len(y)) if counts is None else counts, len(reports))
         kept = np.flatnonzero(counts)
         data = cls.__new__(cls)
@@ -168,6 +178,9 @@ class Dataset:
         reports = Encoder(schema, unseen).cases(lines.table, lines.mentions)
         index = lines.mentions.cases if lines.mentions else lines.table.frame.index
         self._collapse(schema, reports, y, lines.counts, index)
+        if lines.table.repeats is not None:
+            # The rows were never collected, so no order of the input is left to follow.
+            self._set(schema, self.reports, self.y, np.arange(len(self.y)), self.counts)
         if lines.note:
             self.notes = (lines.note,)
             warn(lines.note)
@@ -205,10 +218,10 @@ class Dataset:
         """The number of rows in each class."""
         return np.bincount(self.y, self.counts, len(self.schema.classes)).astype(np.int64)
 
-    @property
+    @cached_property
     def findings(self) -> list[Finding]:
         """What each column turned out to be. `describe` shows it as a table."""
-        return description.findings_of_cells(self) if self._findings is None else self._findings
+        return description.findings_of_cells(self, self._findings)
 
     def row_cells(self) -> np.ndarray:
         """The cell of each row, in the order of the input."""
@@ -237,6 +250,9 @@ class Dataset:
                 return new
             lines = decoded_lines(new, schema)
         else:
+            if is_dask(new):
+                needed = {*schema.positions, schema.outcome, schema.counts}
+                new = count_rows(new, needed.__contains__)
             table, mentions = read_cases(schema, new)
             counts = schema.counts if schema.counts in table.names else None
             silent = schema.silence(schema.outcome)

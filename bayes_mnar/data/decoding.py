@@ -11,6 +11,7 @@ from .mentions import Mentions
 from .schema import Schema
 from .survey import Lines
 from .tables import Factor, as_table
+from .values import as_truth
 
 if TYPE_CHECKING:
     from .dataset import Dataset
@@ -48,18 +49,31 @@ def decoded_lines(data: Dataset, target: Schema) -> Lines:
         )
     needed = target.mentions.roster if target.mentions else tuple(target.positions)
     frame = decoded_frame(data, tuple(name for name in needed if name in schema.positions))
+    for name in needed:
+        if name in schema.positions and schema.columns[schema.positions[name]].kind == "boolean":
+            frame[name] = frame[name].map(
+                dict(zip((False, True), _no_yes(name, target), strict=True))
+            )
     # A column that nobody reported was there, although it is not among the predictors.
     empty = {finding.name for finding in data.findings if finding.rule == "empty"}
     table = as_table(frame.assign(**{name: np.nan for name in needed if name in empty}))
-    mentions = _as_mentions(data, needed) if target.mentions else None
+    mentions = _as_mentions(data, target, needed) if target.mentions else None
     return Lines(table, mentions, data.line_counts)
 
 
-def _as_mentions(data: Dataset, roster: tuple[str, ...]) -> Mentions:
+def _no_yes(name: str, target: Schema) -> tuple[str, str]:
+    """How `target` spells no and yes: a few rows of codes 0, 1, 2 can look like a boolean."""
+    levels = target.columns[target.positions[name]].levels if name in target.positions else ()
+    spellings = {as_truth(level): level for level in levels}
+    return spellings.get(0, "0"), spellings.get(1, "1")
+
+
+def _as_mentions(data: Dataset, target: Schema, roster: tuple[str, ...]) -> Mentions:
     schema, reports = data.schema, data.reports.take(data.line_cell)
     level_rows, levels = reports.levels.nonzero()
     number_rows, numerics = np.nonzero(~np.isnan(reports.numbers))
-    texts = [level for column in schema.discrete for level in column.levels]
+    texts = [level for column in schema.booleans for level in _no_yes(column.name, target)]
+    texts += [level for column in schema.categoricals for level in column.levels]
     values = np.array([*texts, *reports.numbers[number_rows, numerics]], dtype=object)
     codes = np.concatenate([levels, len(texts) + np.arange(len(numerics))])
     items = np.concatenate([schema.level_column[levels], len(schema.discrete) + numerics])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -78,12 +79,17 @@ def _levels(finding: Finding) -> str:
     return text if len(text) <= 40 else f"{len(levels):,} levels: {text[:28]}…"
 
 
-def findings_of_cells(data: Dataset) -> list[Finding]:
-    """The findings of a dataset that was not read from a table, such as a loaded one."""
-    reported = data.counts @ data.reports.reported(data.schema)
+def findings_of_cells(data: Dataset, found: Sequence[Finding] | None) -> list[Finding]:
+    """What was `found`, if the data were read from a table, with reports counted in the cells."""
+    schema = data.schema
+    reported = data.counts @ data.reports.reported(schema)
+    if found is None:
+        found = [Finding(column.name, column) for column in schema.columns]
     return [
-        Finding(column.name, column, reported=int(rows))
-        for column, rows in zip(data.schema.columns, reported, strict=True)
+        replace(finding, reported=int(reported[schema.positions[finding.name]]))
+        if finding.column
+        else finding
+        for finding in found
     ]
 
 

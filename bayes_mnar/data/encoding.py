@@ -13,8 +13,8 @@ import pandas as pd
 from .mentions import Mentions, read_mentions
 from .messages import counted, listing, quote, suggestion, warn
 from .reports import Reports
-from .tables import Table, as_table, is_table
-from .values import TICKS, as_number, as_truth, level_key, spell
+from .tables import Table, as_table, is_dask, is_table
+from .values import as_number, plain_numbers, spell
 
 if TYPE_CHECKING:
     from .schema import Schema
@@ -32,9 +32,16 @@ def encode(schema: Schema, new: Any, unseen: Unseen) -> tuple[Reports, pd.Index]
         new = new.to_dict()
     if isinstance(new, Mapping | set | frozenset):
         new = [new]
+    if is_dask(new):
+        raise ValueError(
+            "A prediction has one row per case, so it does not take a Dask DataFrame whole. Use "
+            "new.map_partitions(fit.predict_proba, meta=...)."
+        )
     encoder = Encoder(schema, unseen)
     if is_table(new) or is_pair(new):
         table, mentions = read_cases(schema, new)
+        if mentions is None:
+            table = _without_spacers(table, schema)
         index = table.frame.index if mentions is None else mentions.cases
         return encoder.cases(table, mentions), index
     if isinstance(new, np.ndarray) or not isinstance(new, Iterable):
@@ -44,6 +51,16 @@ def encode(schema: Schema, new: Any, unseen: Unseen) -> tuple[Reports, pd.Index]
         )
     reports = encoder.records(list(new))
     return reports, new.index if isinstance(new, pd.Series) else pd.RangeIndex(len(reports))
+
+
+def _without_spacers(table: Table, schema: Schema) -> Table:
+    """An empty row of a file is a case who said nothing, unless all other rows have an id."""
+    others = [name for name in table.names if name not in schema.positions]
+    if table.is_typed or not others:
+        return table
+    cases = table.take(np.flatnonzero(~table.blank_rows()))
+    has_ids = len(cases) and any(not cases.blank_rows([name]).any() for name in others)
+    return cases if has_ids else table
 
 
 def is_pair(new: Any) -> bool:
@@ -140,15 +157,13 @@ class Encoder:
             if not math.isfinite(number := as_number(text)):
                 raise ValueError(not_a_number(column.name, text, place()))
             return number
-        if column.kind == "boolean":
-            code = 1 if text.casefold() in TICKS else as_truth(text)
-        else:
-            code = column.level_codes.get(level_key(text))
+        code = column.code(text)
         if code is None and self.unseen == "error":
             raise ValueError(
                 f"Column {quote(column.name)} has {quote(text)} in {place()}, a level that the "
                 f"training data did not have. They had {listing(column.levels)}. Correct it, or "
-                "pass unseen='unreported' to count it as unreported."
+                "pass unseen='unreported' to count it as unreported. If the column is a "
+                "quantity, fit again with kinds= making it numeric."
             )
         return math.nan if code is None else code
 
@@ -167,7 +182,7 @@ class Encoder:
         if len(table) <= _FEW_ROWS and table.file is None:
             grid = table.frame.to_numpy(dtype=object)
             grid = grid[:, [table.names[name] for name in schema.positions]]
-            return self._cells(dict(np.ndenumerate(grid)), len(table), table.place)  # type: ignore[arg-type]
+            return self._cells(dict(np.ndenumerate(grid)), len(table), table.place)
         codes = np.empty((len(table), len(schema.discrete)), dtype=np.int16, order="F")
         for j, column in enumerate(schema.discrete):
             codes[:, j] = np.nan_to_num(self._column(table, column.name), copy=False, nan=-1)
@@ -180,10 +195,10 @@ class Encoder:
         factor, position = table.factor(name), self.schema.positions[name]
         read = np.full(len(factor.values), np.nan)
         pending = factor.tally() > 0
-        if factor.values.dtype != object and self.schema.columns[position].kind == "numeric":
-            numbers = factor.values.astype(float)
+        if self.schema.columns[position].kind == "numeric":
+            numbers = plain_numbers(factor.values)
             read = np.where(self.schema.silence(name).covers_numbers(numbers), np.nan, numbers)
-            pending &= np.isinf(read)
+            pending &= ~np.isfinite(numbers)
 
         def place(code: int) -> str:
             return table.place(factor.first_row(code))
@@ -197,6 +212,11 @@ class Encoder:
         positions = np.array([self.schema.positions.get(name, -1) for name in names], dtype=int)
         self._warn_of(names[(positions < 0) & (mentions.items.tally() > 0)])
         items, values, pair = mentions.pairs()
+        if blank := mentions.count_blank():
+            warn(
+                f"Read {counted(blank, 'mention')} with an empty value as unreported. If an "
+                "empty value means yes, fill it in."
+            )
 
         def place(at: int) -> str:
             return mentions.place(int(np.argmax(pair == at)))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 import pandas as pd
-from pandas.io.common import get_handle  # type: ignore[attr-defined]
+from pandas.io.common import get_handle
 
 from .messages import quote
 from .values import spell
@@ -43,7 +43,8 @@ class File:
         Parquet, Excel, Stata or SPSS, by its suffix. Anything else is delimited text, which may
         be compressed.
     encoding : str
-        Of a text file, such as "cp1252" or "utf-16".
+        Of a text file, such as "cp1252" or "utf-16". By default UTF-8, with or without a
+        byte-order mark.
     sep : str, optional
         The character between cells. By default the header's comma, semicolon, tab or bar.
     decimal : {".", ","}, optional
@@ -59,7 +60,7 @@ class File:
 
     path: str | os.PathLike[str]
     _: KW_ONLY
-    encoding: str = "utf-8"
+    encoding: str = "utf-8-sig"
     sep: str | None = None
     decimal: str | None = None
     thousands: str | None = None
@@ -71,6 +72,10 @@ class File:
             raise ValueError(f"sep must be one character, such as ';', not {quote(self.sep)}.")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {quote(self.decimal)}.")
+        if self.thousands not in (None, ",", ".", " ", "'", "’"):
+            raise ValueError(
+                f"thousands is a comma, point, space or apostrophe, not {quote(self.thousands)}."
+            )
         if self.thousands is not None and self.thousands == self.decimal:
             raise ValueError(f"decimal and thousands cannot both be {quote(self.decimal)}.")
         if self.skip_rows is not None and self.skip_rows < 0:
@@ -91,10 +96,12 @@ class File:
             return self._read(path, wanted)
         except UnicodeError as error:
             raise ValueError(
-                f"{path.name} is not {self.encoding} text ({error}). Save it as UTF-8, or name "
-                "its encoding: encoding='cp1252' for Excel's CSV in western Europe and the "
-                "Americas, encoding='utf-16' for its Unicode text."
+                f"{path.name} is not {self.encoding.removesuffix('-sig')} text ({error}). Save it "
+                "as UTF-8, or name its encoding: encoding='cp1252' for Excel's CSV in western "
+                "Europe and the Americas, encoding='utf-16' for its Unicode text."
             ) from error
+        except pd.errors.EmptyDataError as error:
+            raise ValueError(f"{path.name} is empty. Check the path, and skip_rows=.") from error
         except pd.errors.ParserError as error:
             raise ValueError(
                 f"{path.name} is not a regular table: {spell(error)}. Put quotes around cells "
@@ -128,7 +135,7 @@ class File:
             names = book.sheet_names
             if self.sheet not in (*names, *range(len(names))):
                 raise ValueError(f"it has no sheet {self.sheet!r}. Its sheets are {names}.")
-            grid = book.parse(self.sheet, header=None, dtype=object, na_filter=False)
+            grid = pd.read_excel(book, self.sheet, header=None, dtype=object, na_filter=False)
         start = self._header_row(grid.head(_TITLE_ROWS).to_numpy(), wanted)
         return _with_header(grid.iloc[start:])
 
@@ -136,15 +143,17 @@ class File:
         with get_handle(path, "r", encoding=self.encoding, compression="infer") as opened:
             head = list(islice(opened.handle, _TITLE_ROWS + (self.skip_rows or 0)))
         sep = self.sep or _separator(head[self.skip_rows :], wanted)
-        start = self._header_row(csv.reader(head, delimiter=sep, skipinitialspace=True), wanted)
+        rows = list(csv.reader(head, delimiter=sep, skipinitialspace=True))
         # Universal line ends: the parser's own handling of a lone CR loses leading empty cells.
         with get_handle(path, "rb", compression="infer", is_text=False) as opened:
             grid = pd.read_csv(
                 io.TextIOWrapper(opened.handle, encoding=self.encoding),
                 sep=sep,
                 header=None,
-                skiprows=start,
-                dtype="category",
+                skiprows=self._header_row(rows, wanted),
+                # With one column, a blank line is a case who said nothing.
+                skip_blank_lines=any(len(row) > 1 for row in rows),
+                dtype="str",
                 na_filter=False,
                 skipinitialspace=sep != " ",
             )
@@ -177,5 +186,5 @@ def _separator(lines: list[str], wanted: Collection[str]) -> str:
 def _with_header(grid: pd.DataFrame) -> pd.DataFrame:
     # pandas would rename duplicate names, which must be refused instead.
     if grid.empty:
-        raise ValueError("it is empty.")
+        raise pd.errors.EmptyDataError
     return grid.iloc[1:].set_axis(list(grid.iloc[0]), axis="columns").reset_index(drop=True)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from .encoding import not_a_number
 from .limits import MAX_LEVELS
 from .messages import listing, quote
 from .schema import NO_YES, Column, Kind
-from .values import TICKS, Silence, are_yes_no, as_number, level_key, spell
+from .values import TICKS, Silence, are_yes_no, as_number, level_key, plain_numbers, spell
 
 _MOST_CODES = 5
 _ROWS_PER_CODE = 5
@@ -62,8 +63,8 @@ class Said:
     Attributes
     ----------
     values, numbers, tally : numpy.ndarray
-        Their text (or numbers, in a column of numbers), the number each spells or NaN, and the
-        rows that each covers, which is 0 for a declared category that never occurs.
+        The values, the number each spells or NaN, and the rows that each covers, which is 0 for
+        a declared category that never occurs.
     tokens : dict
         The rows that each token for silence covers.
     place : callable
@@ -78,10 +79,10 @@ class Said:
     declared: bool = False
     ordered: bool = False
 
-    @property
+    @cached_property
     def texts(self) -> list[str]:
         """The values as text."""
-        return list(self.values) if self.values.dtype == object else list(map(spell, self.values))
+        return list(map(spell, self.values))
 
 
 def sift(
@@ -94,20 +95,23 @@ def sift(
     """Separate what a column reported from its silence. `place` locates ``values[i]``."""
     kept = np.arange(len(values)) if declared else np.flatnonzero(tally)
     values, tally = values[kept], tally[kept]
-    if values.dtype == object:
-        values = np.array([spell(value) for value in values], dtype=object)
-        numbers = np.array([as_number(text) for text in values], dtype=float)
-        silent = np.array([silence.covers(text) for text in values], dtype=bool)
-    else:
-        numbers = values.astype(float)
-        silent = silence.covers_numbers(numbers)
+    numbers = plain_numbers(values)
+    silent = silence.covers_numbers(numbers)
+    for at in np.flatnonzero(np.isnan(numbers)).tolist():
+        text = spell(values[at])
+        numbers[at], silent[at] = as_number(text), silence.covers(text)
     tokens: Counter[str] = Counter()
     for value, rows in zip(values[silent], tally[silent], strict=True):
         tokens[spell(value)] += int(rows)
     said = ~silent
     kept = kept[said]
     return Said(
-        values[said], numbers[said], tally[said], dict(+tokens), lambda i: place(kept[i]), declared
+        values[said],
+        numbers[said],
+        tally[said],
+        dict(sorted((+tokens).items())),
+        lambda i: place(kept[i]),
+        declared,
     )
 
 
@@ -144,17 +148,18 @@ def _infer(name: str, said: Said) -> Finding:
 
 
 def _infer_from_numbers(name: str, said: Said) -> Finding:
-    if np.isin(said.numbers, (0, 1)).all():
+    if ((said.numbers == 0) | (said.numbers == 1)).all():
         return _boolean(name, said)
     if said.declared:
         return replace(_categorical(name, said), rule="declared categories")
-    if _are_small_codes(said.numbers):
-        _, spelling = np.unique(said.numbers, return_inverse=True)
+    if _are_small_codes(said.numbers) and np.ptp(said.numbers):
+        codes, spelling = np.unique(said.numbers, return_inverse=True)
         if np.bincount(spelling, said.tally).min() < _ROWS_PER_CODE:
             rule = f"small whole numbers, but one is in fewer than {_ROWS_PER_CODE} rows"
             return replace(_numeric(name, said), rule=rule)
         rule = f"codes: at most {_MOST_CODES} whole numbers from 0 to 9"
-        return replace(_categorical(name, said), rule=rule)
+        column = Column(name=name, kind="categorical", levels=tuple(map(spell, codes)))
+        return Finding(name, column, rule)
     distinct = len(said.numbers)
     if np.isfinite(said.numbers).all() and not (said.numbers % 1).any():
         unique = distinct == said.tally.sum()
@@ -186,7 +191,8 @@ def _boolean(name: str, said: Said) -> Finding:
                 f"{said.place(at)}. Use yes/no, true/false or 1/0, list the value in missing=, "
                 "or make the column categorical.",
             )
-    return Finding(name, Column(name=name, kind="boolean", levels=NO_YES))
+    ticks = any(text.casefold() in TICKS for text in said.texts)
+    return Finding(name, Column(name=name, kind="boolean", levels=NO_YES, ticks=ticks))
 
 
 def _categorical(name: str, said: Said) -> Finding:

@@ -55,6 +55,10 @@ class Mentions:
         pair, distinct = pd.factorize(keys, sort=True)
         return distinct // width, distinct % width, pair
 
+    def count_blank(self) -> int:
+        """The number of mentions whose value is empty."""
+        return int(self.values.tally()[self.values.blank()].sum())
+
     def place(self, mention: int) -> str:
         """Where the user finds a mention."""
         return f"case {quote(self.cases[self.rows[mention]])}"
@@ -109,7 +113,7 @@ def _texts(table: Table, name: str) -> Factor:
 
 
 def _read_roster(cases: Any, case: str, options: FileOptions | None) -> tuple[Table, pd.Index]:
-    if not is_table(cases) or isinstance(cases, pd.Series):
+    if not is_table(cases):
         cases = pd.DataFrame({case: list(cases)})
     if isinstance(cases, pd.DataFrame) and cases.index.name == case and case not in cases:
         cases = cases.reset_index()

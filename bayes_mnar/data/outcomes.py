@@ -14,8 +14,9 @@ from .values import Silence, are_yes_no, as_number, as_truth, spell
 
 def read_counts(table: Table, name: str | None) -> np.ndarray:
     """The number of rows that each line stands for."""
+    repeats = np.ones(len(table), dtype=np.int64) if table.repeats is None else table.repeats
     if name is None:
-        return np.ones(len(table), dtype=np.int64)
+        return repeats
     factor = table.factor(name)
     counts = np.array([as_number(spell(value)) for value in factor.values])[factor.codes]
     bad = np.flatnonzero(~((counts >= 0) & (counts == np.floor(counts)) & (counts <= MAX_ROWS)))
@@ -25,16 +26,29 @@ def read_counts(table: Table, name: str | None) -> np.ndarray:
             f"{quote(spell(factor.values[factor.codes[bad[0]]]))} in {table.place(bad[0])}. "
             "A count is a whole number of rows, 0 or more; weights are not supported."
         )
-    if counts.sum() > MAX_ROWS:
+    if counts @ repeats > MAX_ROWS:
         raise ValueError(f"The counts in {quote(name)} add up to more than {MAX_ROWS:,} rows.")
-    return counts.astype(np.int64)
+    return counts.astype(np.int64) * repeats
 
 
 def has_outcome(table: Table, name: str, silence: Silence) -> np.ndarray:
     """Which lines have an outcome."""
     factor = table.factor(name)
-    known = [not silence.covers(spell(value)) for value in factor.values]
+    texts = [spell(value) for value in factor.values]
+    if not table.is_typed:
+        _refuse_second_header(
+            table, np.flatnonzero(np.array([t == name for t in texts], dtype=bool)[factor.codes])
+        )
+    known = [not silence.covers(text) for text in texts]
     return np.array(known, dtype=bool)[factor.codes]
+
+
+def _refuse_second_header(table: Table, rows: np.ndarray) -> None:
+    """Files that were joined end to end would gain a class, and a level in every column."""
+    if len(rows) and len(set(map(spell, table.frame.iloc[rows[0]])) & set(table.names)) > max(
+        1, len(table.names) / 2
+    ):
+        raise ValueError(f"The header is repeated in {table.place(rows[0])}. Remove that row.")
 
 
 def learn_classes(table: Table, name: str, counts: np.ndarray) -> tuple[Any, ...]:

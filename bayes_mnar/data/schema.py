@@ -1,5 +1,6 @@
 """What was learned about the columns, saved with a fit and reused at prediction."""
 
+from collections import Counter
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, StrictBool, StrictFloat, StrictInt, 
 
 from .encoding import Unseen, encode
 from .reports import Reports
-from .values import Silence, level_key, silence
+from .values import TICKS, Silence, as_number, as_truth, level_key, silence
 
 Kind = Literal["boolean", "categorical", "numeric"]
 KINDS: tuple[Kind, ...] = ("boolean", "categorical", "numeric")
@@ -30,11 +31,14 @@ class Column(_Record):
     kind : {"boolean", "categorical", "numeric"}
     levels : tuple of str
         ``("no", "yes")`` for a boolean, at least one for a categorical, none for a number.
+    ticks : bool
+        Whether a tick, such as "x", means yes. Elsewhere it could as well mean no.
     """
 
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
+    ticks: bool = False
 
     @model_validator(mode="after")
     def _levels_suit_the_kind(self) -> Self:
@@ -47,10 +51,24 @@ class Column(_Record):
             raise ValueError(f"The {self.kind} column {self.name!r} has levels {self.levels}.")
         return self
 
+    def code(self, text: str) -> int | None:
+        """The position of the level that `text` spells, if there is one."""
+        if self.kind == "boolean":
+            return 1 if self.ticks and text.casefold() in TICKS else as_truth(text)
+        code = self._codes.get(level_key(text))
+        return self._codes.get(as_number(text)) if code is None else code
+
     @cached_property
-    def level_codes(self) -> dict[str, int]:
-        """The position of each level, by its `level_key`."""
-        return {level_key(level): code for code, level in enumerate(self.levels)}
+    def _codes(self) -> dict[str | float, int]:
+        # The level "01" of a file is the 1 of a frame, unless another level is "1" too.
+        numbers = [as_number(level) for level in self.levels]
+        times = Counter(numbers)
+        codes: dict[str | float, int] = {
+            number: code
+            for code, number in enumerate(numbers)
+            if times[number] == 1 and abs(number) < 2**53
+        }
+        return codes | {level_key(level): code for code, level in enumerate(self.levels)}
 
 
 class MentionLayout(_Record):

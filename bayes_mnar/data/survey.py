@@ -1,6 +1,6 @@
 """Learn a schema from training data: examine every column, then put the findings together."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
@@ -91,6 +91,8 @@ def labelled_lines(
 ) -> Lines:
     """Set aside the lines without an outcome, and those that stand for no rows."""
     table.require([outcome], "the outcome")
+    if counts == outcome:
+        raise ValueError(f"{quote(outcome)} cannot be both the outcome and counts=.")
     if counts is not None:
         table.require([counts], "counts=")
     known = has_outcome(table, outcome, silent)
@@ -119,7 +121,7 @@ def labelled_lines(
     return Lines(table.take(kept), mentions and mentions.of_cases(kept), weights[kept], note)
 
 
-def examine_all(lines: Lines, choices: Choices, reserved: Iterable[str | None]) -> list[Finding]:
+def examine_all(lines: Lines, choices: Choices, reserved: Container[str | None]) -> list[Finding]:
     """A finding for each column and item that is not `reserved`. Problems are noted, not raised."""
     table, mentions = lines.table, lines.mentions
     items = [] if mentions is None else list(mentions.items.values[mentions.items.tally() > 0])
@@ -128,7 +130,7 @@ def examine_all(lines: Lines, choices: Choices, reserved: Iterable[str | None]) 
             f"{listing(both)} names both an item and a column of the roster. Rename one of them."
         )
     findings = [
-        _examine_column(lines, name, choices) for name in table.names if name not in set(reserved)
+        _examine_column(lines, name, choices) for name in table.names if name not in reserved
     ]
     return findings if mentions is None else findings + _examine_items(mentions, choices)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -15,7 +14,10 @@ import pandas as pd
 
 from .files import File, FileOptions
 from .messages import listing, quote, suggestion
+from .notation import Notation
 from .values import spell
+
+_FILE = str | os.PathLike | File
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class Factor:
         """The number of rows with each value."""
         return np.bincount(self.codes, weights, len(self.values)).astype(np.int64)
 
+    def blank(self) -> np.ndarray:
+        """Which values are empty."""
+        return np.array([not spell(value) for value in self.values], dtype=bool)
+
     def first_row(self, code: int) -> int:
         """The first row with ``values[code]``."""
         return int(np.argmax(self.codes == code))
@@ -48,11 +54,23 @@ class Factor:
 
 @dataclass(frozen=True)
 class Table:
-    """A frame with unique, tidy column names, and the file it came from, if any."""
+    """A frame whose columns have unique, tidy names.
+
+    Attributes
+    ----------
+    frame : pandas.DataFrame
+    names : dict
+        The position of each column.
+    file : File or None
+        Where it came from.
+    repeats : numpy.ndarray or None
+        If only the distinct rows were collected, how often each occurred.
+    """
 
     frame: pd.DataFrame
     names: dict[str, int]
     file: File | None = None
+    repeats: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -64,7 +82,8 @@ class Table:
 
     def take(self, rows: np.ndarray) -> Table:
         """Some of the rows."""
-        return replace(self, frame=self.frame.iloc[rows])
+        repeats = None if self.repeats is None else self.repeats[rows]
+        return replace(self, frame=self.frame.iloc[rows], repeats=repeats)
 
     def place(self, row: int) -> str:
         """Where the user finds a row."""
@@ -79,7 +98,7 @@ class Table:
             if name not in self.names:
                 hint = suggestion(name, self.names)
                 if self.file and not hint:
-                    hint = " If those are not the file's columns, see sep=, skip_rows= and sheet=."
+                    hint = " If the file was misread, see sep=, skip_rows=, sheet= and encoding=."
                 raise ValueError(
                     f"There is no column {quote(name)} ({role}). "
                     f"The columns are {listing(self.names, 12)}.{hint}"
@@ -96,10 +115,12 @@ class Table:
         """The column `name` as it was written."""
         column = self.frame.iloc[:, self.names[name]]
         if isinstance(column.dtype, pd.CategoricalDtype):
-            values = np.append(column.cat.categories.to_numpy(dtype=object), [None])  # type: ignore[arg-type]
-            codes = column.cat.codes.to_numpy().astype(np.int32) % len(values)
+            values = np.append(column.cat.categories.to_numpy(dtype=object), [None])
+            codes = column.cat.codes.to_numpy().astype(np.int64) % len(values)
             return Factor(codes, values, self.is_typed, bool(column.cat.ordered))
         try:
+            if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+                return _mixed_factor(column.to_numpy())
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
         except (TypeError, NotImplementedError) as error:
             raise ValueError(
@@ -111,63 +132,48 @@ class Table:
         plain = distinct.dtype.kind in "iu" and not distinct.hasnans
         return Factor(codes, distinct.to_numpy(dtype=None if plain else object))
 
-    def blank_rows(self) -> np.ndarray:
-        """Which rows have nothing in any column."""
+    def blank_rows(self, names: Iterable[str] | None = None) -> np.ndarray:
+        """Which rows have nothing in any of these columns, by default in any column."""
         blank = np.ones(len(self), dtype=bool)
-        for name in self.names:
-            factor = self.raw_factor(name)
-            blank &= np.array([not spell(value) for value in factor.values])[factor.codes]
+        for name in self.names if names is None else names:
+            if blank.any():
+                factor = self.raw_factor(name)
+                blank &= factor.blank()[factor.codes]
         return blank
 
     @cached_property
-    def _notation(self) -> _Notation:
+    def _notation(self) -> Notation:
         assert self.file is not None
-        decimal, thousands = self.file.decimal, self.file.thousands
-        if decimal is None and thousands == ".":
-            decimal = ","
-        if decimal is None and thousands != "," and self.frame.attrs.get("sep") == ";":
-            cells = (value for name in self.names for value in self.raw_factor(name).values)
-            if any(_DECIMAL_COMMA.fullmatch(str(cell)) for cell in cells):
-                decimal = ","
-        return _Notation(decimal or ".", thousands)
+        columns = (self.raw_factor(name).values for name in self.names)
+        return Notation.of(self.file, self.frame.attrs.get("sep"), columns)
 
 
-_DECIMAL_COMMA = re.compile(r"\s*[-−+]?\d+,\d+([eE][-+]?\d+)?\s*")
+def _mixed_factor(values: np.ndarray) -> Factor:
+    """Keeps True apart from 1, which a mention list may hold for different items."""
+    is_bool = np.array([isinstance(value, bool | np.bool_) for value in values])
+    codes, distinct = pd.factorize(np.where(is_bool, np.nan, values), use_na_sentinel=False)
+    codes[is_bool] = len(distinct) + values[is_bool].astype(int)
+    return Factor(codes, np.append(distinct, np.array([False, True], dtype=object)))
 
 
-@dataclass(frozen=True)
-class _Notation:
-    """How a file writes numbers."""
-
-    decimal: str
-    thousands: str | None
-
-    def rewrite(self, values: np.ndarray) -> np.ndarray:
-        if self.decimal == "." and self.thousands is None:
-            return values
-        # `spell` turns every kind of space into a plain one.
-        group = re.escape(spell(self.thousands) or " ")
-        whole = rf"\d{{1,3}}({group}\d{{3}})+|\d*" if self.thousands else r"\d*"
-        number = re.compile(rf"[-−+]?({whole})({re.escape(self.decimal)}\d+)?([eE][-+]?\d+)?")
-        rewritten = values.copy()
-        for at, value in enumerate(values):
-            if not isinstance(value, str):
-                continue
-            if number.fullmatch(text := spell(value)):
-                plain = re.sub(group, "", text) if self.thousands else text
-                rewritten[at] = plain.replace(self.decimal, ".")
-            elif self.decimal == "," and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text):
-                raise ValueError(
-                    f"The file has decimal commas, so {quote(text)} is ambiguous. If its point "
-                    "groups thousands, pass thousands='.'; otherwise write it with a comma."
-                )
-        return rewritten
+def is_dask(source: Any) -> bool:
+    """Whether `source` is a Dask collection. Asking does not import Dask."""
+    return hasattr(type(source), "__dask_graph__")
 
 
 def is_table(source: Any) -> bool:
     """Whether `as_table` takes `source`."""
-    known = str | os.PathLike | File | Table | pd.DataFrame
-    return isinstance(source, known) or hasattr(source, "to_pandas")
+    return isinstance(source, _FILE | Table | pd.DataFrame) or hasattr(source, "to_pandas")
+
+
+def check_options(options: FileOptions, *sources: Any) -> None:
+    """Refuse options that would have no effect, since the user expects one."""
+    for option in options:
+        if option not in FileOptions.__annotations__:
+            known = [*FileOptions.__annotations__, "drop", "missing", "kinds", "counts"]
+            raise TypeError(f"There is no argument {option!r}.{suggestion(option, known)}")
+        if not any(isinstance(source, _FILE) for source in sources):
+            raise ValueError(f"{option}= says how to read a file, but the data are not a file.")
 
 
 def as_table(
@@ -180,7 +186,7 @@ def as_table(
     if isinstance(source, Table):
         return source
     file = None
-    if isinstance(source, str | os.PathLike | File):
+    if isinstance(source, _FILE):
         options = options or {}
         file = replace(source, **options) if isinstance(source, File) else File(source, **options)
         source = file.read(wanted)

@@ -19,6 +19,7 @@ TICKS = frozenset({"x", "✓", "✔", "☑", "☒", "checked"})
 _WORDS = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 _TRUTH = dict.fromkeys(("yes", "y", "true", "t"), 1) | dict.fromkeys(("no", "n", "false", "f"), 0)
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+_FEW_VALUES = 500
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\ufe0f"))
 
@@ -44,6 +45,18 @@ def as_number(text: str) -> float:
     return float(text) if _NUMBER.fullmatch(text) else math.nan
 
 
+def plain_numbers(values: np.ndarray) -> np.ndarray:
+    """A fast first pass over many values: the evident numbers. NaN leaves a value undecided."""
+    if values.dtype != object:
+        return values.astype(float)
+    numbers = np.full(len(values), np.nan)
+    if len(values) > _FEW_VALUES:
+        text = pd.Series([v if isinstance(v, str) else "" for v in values], dtype="str")
+        plain = text.str.fullmatch(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?").to_numpy()
+        numbers[plain] = text[plain].astype("float64[pyarrow]")
+    return numbers
+
+
 def as_truth(text: str) -> int | None:
     """1 if `text` spells yes, 0 if it spells no, otherwise None."""
     truth = _TRUTH.get(text.casefold())
@@ -54,9 +67,9 @@ def as_truth(text: str) -> int | None:
 
 def are_yes_no(texts: Sequence[str]) -> bool:
     """Whether the distinct values of a column are all spellings of yes and no."""
-    letters = {text.casefold() for text in texts} & set("yntf")
+    letters = {text.casefold() for text in texts}
     # N and F, or T and Y, are two levels rather than two spellings of one answer.
-    if len(letters) < 4 and ({"n", "f"} <= letters or {"t", "y"} <= letters):
+    if letters < set("yntf") and ({"n", "f"} <= letters or {"t", "y"} <= letters):
         return False
     return all(as_truth(text) is not None for text in texts)
 
@@ -84,8 +97,8 @@ class Silence:
         return bool(self._codes) and as_number(text) in self._codes
 
     def covers_numbers(self, numbers: np.ndarray) -> np.ndarray:
-        """`covers` for an array of numbers."""
-        return np.isnan(numbers) | np.isin(numbers, list(self._codes))
+        """Which of these numbers are codes for silence."""
+        return np.isin(numbers, list(self._codes))
 
 
 @lru_cache(maxsize=256)

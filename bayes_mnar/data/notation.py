@@ -1,0 +1,62 @@
+"""Decimal commas and thousands marks, rewritten as plain numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .files import File
+from .messages import quote
+
+_SIGN, _EXPONENT = "[-−+]?", r"([eE][-+]?\d+)?"
+_SPACES = "[ \u00a0\u202f]"
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes numbers."""
+
+    decimal: str
+    thousands: str | None
+
+    @classmethod
+    def of(cls, file: File, sep: str | None, columns: Iterable[np.ndarray]) -> Notation:
+        """What the user said, or else the convention that goes with semicolons."""
+        if file.decimal is not None or file.thousands == ",":
+            return cls(file.decimal or ".", file.thousands)
+        comma = rf"{_SIGN}\d+,\d+{_EXPONENT}"
+        has_commas = file.thousands == "." or (
+            sep == ";" and any(_text(values).str.fullmatch(comma).any() for values in columns)
+        )
+        return cls("," if has_commas else ".", file.thousands)
+
+    def rewrite(self, values: np.ndarray) -> np.ndarray:
+        """`values`, with the numbers among them written as Python writes them."""
+        if self.decimal == "." and self.thousands is None:
+            return values
+        text, whole = _text(values), r"\d*"
+        group = _SPACES if self.thousands == " " else re.escape(self.thousands or "")
+        if group:
+            whole = rf"(\d{{1,3}}({group}\d{{3}})+|\d*)"
+        is_number = text.str.fullmatch(rf"{_SIGN}{whole}([{self.decimal}]\d+)?{_EXPONENT}")
+        doubtful = text[~is_number & text.str.fullmatch(rf"{_SIGN}[1-9]\d?\d?\.\d\d\d")]
+        if len(doubtful):
+            raise ValueError(
+                f"The file has decimal commas, so {quote(doubtful.iloc[0])} is ambiguous. Pass "
+                "thousands='.' if its point groups digits, or decimal='.' if the commas are not "
+                "decimal marks."
+            )
+        plain = text[is_number].str.replace(group, "", regex=True) if group else text[is_number]
+        rewritten = values.copy()
+        rewritten[plain.index] = plain.str.replace(self.decimal, ".").to_numpy(dtype=object)
+        return rewritten
+
+
+def _text(values: np.ndarray) -> pd.Series:
+    """The values that are text, labelled by position. A workbook's own numbers are not."""
+    positions = np.flatnonzero([isinstance(value, str) for value in values])
+    return pd.Series(values[positions], index=positions, dtype="str").str.strip()
