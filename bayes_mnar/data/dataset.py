@@ -300,8 +300,9 @@ class Dataset:
         Returns
         -------
         pandas.DataFrame
-            Its `kind`, the share of rows in which it is `unreported`, its `levels`, the rows that
-            each token for `silence` covered, and the `rule` behind the kind, where one was needed.
+            Its `kind`, the share of rows in which it is `unreported`, its `content` (levels or
+            range), the rows that each token for `silence` covered, and the `rule` behind the kind,
+            where one was needed.
         """
         return description.findings_table(self.findings, self.n_rows)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .kinds import Finding, case_warning
+from .kinds import Finding, spelling_warning
 from .messages import counted, listing, quote
 from .schema import KINDS
 
@@ -45,7 +45,7 @@ def empty_note(findings: Sequence[Finding]) -> list[str]:
 def class_warnings(data: Dataset) -> list[str]:
     """Classes that may be a typing error or a footer."""
     schema, rows = data.schema, data.class_counts
-    messages = [case_warning(schema.outcome, tuple(map(str, schema.classes)))]
+    messages = [spelling_warning(schema.outcome, tuple(map(str, schema.classes)))]
     # Among well-filled classes only: in a tiny table, a class of one row is no surprise.
     if rows.max() >= 20 and (lone := [schema.classes[k] for k in np.flatnonzero(rows == 1)]):
         messages.append(
@@ -60,15 +60,17 @@ def findings_table(findings: Sequence[Finding], n_rows: int) -> pd.DataFrame:
     rows = [
         (
             finding.column.kind if finding.column else "problem" if finding.problem else "left out",
-            np.nan if finding.rule == "dropped" else 1 - finding.reported / n_rows,
-            _levels(finding),
+            1 - finding.reported / n_rows
+            if finding.column or finding.reported or finding.tokens
+            else np.nan,
+            finding.span or _levels(finding),
             ", ".join(f"{token or '(empty)'}: {n:,}" for token, n in finding.tokens.items()),
             finding.rule,
         )
         for finding in findings
     ]
     index = pd.Index([finding.name for finding in findings], name="column", dtype=str)
-    return pd.DataFrame(rows, index, ["kind", "unreported", "levels", "silence", "rule"])
+    return pd.DataFrame(rows, index, ["kind", "unreported", "content", "silence", "rule"])
 
 
 def _levels(finding: Finding) -> str:
@@ -110,7 +112,7 @@ def headline(data: Dataset) -> list[str]:
 
 def printable(text: str) -> str:
     """`text` without the control characters that a terminal would act on."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
 
 
 def _cells(table: pd.DataFrame) -> list[list[str]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -91,10 +92,10 @@ def not_a_number(name: str, text: str, place: str) -> str:
     """The message for a cell of a numeric column that is not a finite number."""
     if math.isinf(as_number(text)):
         remedy = "A number must be finite: correct it, or list it in missing=."
-    elif "," in text and not any(map(str.isalpha, text)):
+    elif re.fullmatch(r"[-+]?\d+([,.'’ ]\d+)+", text):
         remedy = (
-            "Say what the comma means in the file with decimal=',' or thousands=',', or make "
-            "the column categorical with kinds=."
+            "Say how the file writes numbers, as in decimal=',' or thousands=',', or make the "
+            "column categorical with kinds=."
         )
     else:
         remedy = (

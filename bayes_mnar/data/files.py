@@ -29,7 +29,7 @@ class FileOptions(TypedDict, total=False):
     sep: str | None
     decimal: str | None
     thousands: str | None
-    sheet: str | int
+    sheet: str | int | None
     skip_rows: int | None
 
 
@@ -51,8 +51,9 @@ class File:
         The decimal mark. By default a point, or in a file with semicolons also a comma.
     thousands : str, optional
         The mark between groups of digits.
-    sheet : str or int
-        The name of a workbook's sheet, or its position from 0.
+    sheet : str or int, optional
+        The name of a workbook's sheet, or its position from 0. By default the first that names a
+        column that is needed.
     skip_rows : int, optional
         The rows above the header. By default the header is the first row that names a column
         that is needed, such as the outcome.
@@ -64,7 +65,7 @@ class File:
     sep: str | None = None
     decimal: str | None = None
     thousands: str | None = None
-    sheet: str | int = 0
+    sheet: str | int | None = None
     skip_rows: int | None = None
 
     def __post_init__(self) -> None:
@@ -120,6 +121,8 @@ class File:
 
     def _read(self, path: Path, wanted: Collection[str]) -> pd.DataFrame:
         suffix = path.suffix.lower()
+        if path.is_file() and not path.stat().st_size:
+            raise pd.errors.EmptyDataError
         if suffix in _PARQUET:
             return pd.read_parquet(path)
         if suffix == ".dta":
@@ -133,9 +136,22 @@ class File:
     def _read_sheet(self, path: Path, wanted: Collection[str]) -> pd.DataFrame:
         with pd.ExcelFile(path) as book:
             names = book.sheet_names
-            if self.sheet not in (*names, *range(len(names))):
+            if self.sheet not in (None, *names, *range(len(names))):
                 raise ValueError(f"it has no sheet {self.sheet!r}. Its sheets are {names}.")
-            grid = pd.read_excel(book, self.sheet, header=None, dtype=object, na_filter=False)
+
+            def cells(sheet: str | int, rows: int | None = None) -> pd.DataFrame:
+                return pd.read_excel(
+                    book, sheet, header=None, nrows=rows, dtype=object, na_filter=False
+                )
+
+            named = (
+                name
+                for name in names
+                if any(spell(cell) in wanted for cell in cells(name, _TITLE_ROWS).to_numpy().flat)
+            )
+            grid = cells(next(named, 0) if self.sheet is None else self.sheet)
+        # pandas keeps empty cells as text, and turns any error, such as #DIV/0!, into NaN.
+        grid = grid.fillna("#N/A")
         start = self._header_row(grid.head(_TITLE_ROWS).to_numpy(), wanted)
         return _with_header(grid.iloc[start:])
 

@@ -1,6 +1,7 @@
 """Decide from its distinct values what kind of predictor a column is, if it is one."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -25,7 +26,7 @@ _DAY = (
 )
 _DATE = re.compile(rf"([a-z]+, )?({_DAY})(,?[ t]{_TIME})?|(-?\d+ days?,? \+?)?{_TIME}", re.I)
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|rownames)$|^unnamed: \d+$)|[a-z]I[dD]$")
-_MARKED_NUMBER = re.compile(r"[-−+(]?[$€£¥]? ?-?\d[\d.,'’ ]*( ?[%$€£¥)]| [^\W\d]{1,4})?")
+_MARKED_NUMBER = re.compile(r"[-−+(]?[$€£¥]? ?-?\d[\d.,'’ ]*( ?[-%$€£¥)]| [^\W\d]{1,4})?")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Finding:
         The number of rows that each token for silence covered.
     reported : int
         The number of other rows.
+    span : str
+        The least and the greatest number, which give away an undeclared code such as 999.
     warning, problem : str
         What the user should know, and what the user must settle before the data can be used.
     """
@@ -52,6 +55,7 @@ class Finding:
     rule: str = ""
     tokens: dict[str, int] = field(default_factory=dict)
     reported: int = 0
+    span: str = ""
     warning: str = ""
     problem: str = ""
 
@@ -211,18 +215,20 @@ def _categorical(name: str, said: Said) -> Finding:
         spellings.setdefault(level_key(text), text)
     levels = tuple(spellings.values())
     column = Column(name=name, kind="categorical", levels=levels)
-    return Finding(name, column, warning="" if said.declared else case_warning(name, levels))
+    return Finding(name, column, warning="" if said.declared else spelling_warning(name, levels))
 
 
-def case_warning(name: str, levels: tuple[str, ...]) -> str:
+def spelling_warning(name: str, levels: tuple[str, ...]) -> str:
     """A warning about levels that are probably one level typed in two ways, or nothing."""
-    times = Counter(level.casefold() for level in levels)
-    alike = [level for level in levels if times[level.casefold()] > 1]
+    keys = [unicodedata.normalize("NFKC", level).casefold().rstrip(".,;。") for level in levels]
+    times = Counter(keys)
+    alike = [level for level, key in zip(levels, keys, strict=True) if times[key] > 1]
     if not alike:
         return ""
     return (
-        f"Column {quote(name)} has values that differ only in letter case: {listing(alike)}. "
-        "They are kept apart; if they mean the same, spell them the same."
+        f"Column {quote(name)} has values that differ only in letter case, width or final "
+        f"punctuation: {listing(alike)}. They are kept apart; if they mean the same, spell them "
+        "the same."
     )
 
 
@@ -232,7 +238,8 @@ def _numeric(name: str, said: Said) -> Finding:
         return Finding(
             name, problem=not_a_number(name, spell(said.values[bad[0]]), said.place(bad[0]))
         )
-    return Finding(name, Column(name=name, kind="numeric"))
+    span = f"{said.numbers.min():.6g} to {said.numbers.max():.6g}" if len(said.numbers) else ""
+    return Finding(name, Column(name=name, kind="numeric"), span=span)
 
 
 _AS_KIND = {"boolean": _boolean, "categorical": _categorical, "numeric": _numeric}

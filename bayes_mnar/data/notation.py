@@ -28,11 +28,18 @@ class Notation:
         """What the user said, or else the convention that goes with semicolons."""
         if file.decimal is not None or file.thousands == ",":
             return cls(file.decimal or ".", file.thousands)
-        comma = rf"{_SIGN}\d+,\d+{_EXPONENT}"
-        has_commas = file.thousands == "." or (
-            sep == ";" and any(_text(values).str.fullmatch(comma).any() for values in columns)
-        )
-        return cls("," if has_commas else ".", file.thousands)
+        if file.thousands == ".":
+            return cls(",", file.thousands)
+        if sep != ";":
+            return cls(".", file.thousands)
+        texts = [_text(values) for values in columns]
+
+        def occurs(number: str) -> bool:
+            return any(text.str.fullmatch(_SIGN + number + _EXPONENT).any() for text in texts)
+
+        # Only a point that cannot be grouping thousands speaks against the convention.
+        has_points = occurs(r"(\d*\.(\d\d?|\d{4,})|(0|\d{4,})?\.\d+)")
+        return cls("." if has_points and not occurs(r"\d+,\d+") else ",", file.thousands)
 
     def rewrite(self, values: np.ndarray) -> np.ndarray:
         """`values`, with the numbers among them written as Python writes them."""
@@ -46,9 +53,9 @@ class Notation:
         doubtful = text[~is_number & text.str.fullmatch(rf"{_SIGN}[1-9]\d?\d?\.\d\d\d")]
         if len(doubtful):
             raise ValueError(
-                f"The file has decimal commas, so {quote(doubtful.iloc[0])} is ambiguous. Pass "
-                "thousands='.' if its point groups digits, or decimal='.' if the commas are not "
-                "decimal marks."
+                f"{quote(doubtful.iloc[0])} is ambiguous in a file with semicolons or decimal "
+                "commas. Pass thousands='.' if its point groups digits, or decimal='.' if it is "
+                "the decimal mark."
             )
         plain = text[is_number].str.replace(group, "", regex=True) if group else text[is_number]
         rewritten = values.copy()

@@ -21,6 +21,7 @@ _TRUTH = dict.fromkeys(("yes", "y", "true", "t"), 1) | dict.fromkeys(("no", "n",
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
 _FEW_VALUES = 500
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0")
+_PLAIN_DIGITS = str.maketrans("−－＋．０１２３４５６７８９", "--+.0123456789")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\ufe0f"))
 
 
@@ -34,14 +35,15 @@ def spell(value: Any) -> str:
         value = str(value)
     if not value.isascii():
         value = unicodedata.normalize("NFC", value.translate(_INVISIBLE))
-    text = " ".join(value.split())
+    text = " ".join(value.rstrip("\0").split())
     # One missing value makes pandas turn the code 1 into 1.0.
     return text[:-2] if text.endswith(".0") and _WHOLE_FLOAT.fullmatch(text) else text
 
 
 def as_number(text: str) -> float:
     """The number that `text` spells, or NaN."""
-    text = text.replace("−", "-")
+    if not text.isascii():
+        text = text.translate(_PLAIN_DIGITS)
     return float(text) if _NUMBER.fullmatch(text) else math.nan
 
 

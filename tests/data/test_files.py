@@ -94,6 +94,19 @@ def test_ambiguous_numbers_are_refused_until_the_notation_is_named(write, text, 
     assert bm.Dataset(write(text), "y", **options).to_frame()["x"].tolist() == [1234, 36.5, 2]
 
 
+def test_points_among_semicolons_are_decimal_only_if_one_cannot_group_thousands(write):
+    assert bm.Dataset(write("x;y\n1.234;a\n4.12;b"), "y").to_frame()["x"].tolist() == [1.234, 4.12]
+    with pytest.raises(ValueError, match=r"'1\.234' is ambiguous"):
+        bm.Dataset(write("x;y\n1.234;a\n950;b"), "y")
+
+
+def test_a_workbooks_error_cells_are_counted_apart_from_its_empty_ones(tmp_path):
+    frame = pd.DataFrame({"x": [1.5, None, "#DIV/0!"], "y": [0, 1, 0]})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    silence = bm.Dataset(tmp_path / "a.xlsx", "y").describe().loc["x", "silence"]
+    assert silence == "(empty): 1, #N/A: 1"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -123,12 +136,14 @@ def test_a_path_that_does_not_exist_is_named(tmp_path):
         bm.Dataset(tmp_path / "absent.csv", "y")
 
 
-def test_a_sheet_is_chosen_by_name(clinic, tmp_path):
+def test_the_sheet_is_the_one_named_or_the_one_with_the_outcome(clinic, tmp_path):
     path = tmp_path / "book.xlsx"
     with pd.ExcelWriter(path) as book:
         pd.DataFrame({"About": ["Spring visits"]}).to_excel(book, sheet_name="Notes", index=False)
         clinic.to_excel(book, sheet_name="Visits", index=False)
-    assert_reads_as(path, clinic, sheet="Visits")
+    assert_reads_as(path, clinic)
+    with pytest.raises(ValueError, match="The columns are 'About'"):
+        bm.Dataset(path, "diagnosis", sheet="Notes")
     with pytest.raises(ValueError, match="'Notes', 'Visits'"):
         bm.Dataset(path, "diagnosis", sheet="Data")
 

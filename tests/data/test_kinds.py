@@ -79,7 +79,7 @@ def test_a_stray_cell_among_numbers_is_named(stray, remedy):
         read(values)
 
 
-@pytest.mark.parametrize("form", ["{}%", "${}", "{} kg", "{},5", "1,{}00"])
+@pytest.mark.parametrize("form", ["{}%", "${}", "{} kg", "{},5", "{}.5-", "1,{}00"])
 def test_decorated_numbers_do_not_become_levels(form):
     with pytest.raises(ValueError, match="'x' holds numbers"):
         read([form.format(k % 15) for k in range(N)])
@@ -87,7 +87,7 @@ def test_decorated_numbers_do_not_become_levels(form):
 
 def test_many_numbers_as_text_are_read_exactly():
     numbers = rng.normal(size=1000) * 10.0 ** rng.integers(-30, 30, size=1000)
-    data = read([*map(str, numbers), "NA", " +.5 ", "-9"], missing=-9)
+    data = read([*map(str, numbers), "NA", " +.５ ", "-9"], missing=-9)
     np.testing.assert_array_equal(data.to_frame()["x"], [*numbers, np.nan, 0.5, np.nan])
 
 

@@ -76,7 +76,7 @@ def test_stray_spaces_and_decomposed_accents_make_no_new_level():
 
 
 def test_levels_that_differ_in_case_stay_apart_with_a_warning():
-    with pytest.warns(UserWarning, match="only in letter case: 'AA', 'Aa'"):
+    with pytest.warns(UserWarning, match="only in letter case.*: 'AA', 'Aa'"):
         assert decoded(read(["AA", "Aa", "AA"])) == ["AA", "Aa", "AA"]
 
 
