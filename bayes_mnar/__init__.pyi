@@ -23,6 +23,8 @@ from .comparison.holdout import evaluate as evaluate
 from .comparison.results import kfold as kfold
 from .comparison.results import loo as loo
 from .data.dataset import Dataset as Dataset
+from .data.files import File as File
+from .data.messages import DataWarning as DataWarning
 from .diagnostics.diagnose import diagnose as diagnose
 from .diagnostics.sensitivity import sensitivity as sensitivity
 from .diagnostics.silence import completed as completed

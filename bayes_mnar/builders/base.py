@@ -136,6 +136,10 @@ class Builder(BaseModel):
         """Posterior draws, ``[chain, draw, ...]``, of the named variables without NUTS."""
         return None
 
+    def sampled_part(self, data: Dataset, state: Arrays) -> pm.Model | None:
+        """An independent part of the posterior that `exact_draws` leaves to NUTS."""
+        return None
+
     def exact_predictor(
         self, data: Dataset, state: Arrays
     ) -> Callable[[Reports], np.ndarray] | None:

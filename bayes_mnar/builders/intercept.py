@@ -58,7 +58,7 @@ class Intercept(LinearBuilder):
         return log_softmax(np.where(is_own, own, others), axis=1)
 
     def _class_posterior(self, data: Dataset) -> np.ndarray:
-        return np.bincount(data.y, data.counts, len(data.schema.classes)) + self.class_concentration
+        return data.class_counts + self.class_concentration
 
     def _log_joint(
         self, data: Dataset, state: Arrays, without: int

@@ -109,7 +109,7 @@ class NaiveBayes(Intercept):
             :, schema.level_column
         ]
         silent, reported = np.log(self._silence_posterior(data, without))
-        rows = np.maximum(np.bincount(data.y, data.counts, len(totals)) - without, 0)
+        rows = np.maximum(data.class_counts - without, 0)
         norm = np.log(rows[:, None] + self.concentration + self._reported_prior(schema))
         all_silent = (silent - norm).sum(axis=1)
         by_level, by_report = log_level.T.copy(), (reported - silent).T.copy()
@@ -137,7 +137,7 @@ class NaiveBayes(Intercept):
 
     def _silence_posterior(self, data: Dataset, without: int) -> tuple[np.ndarray, np.ndarray]:
         reported = class_totals(data.reports.reported(data.schema), data)
-        silent = np.bincount(data.y, data.counts, len(reported))[:, None] - reported
+        silent = data.class_counts[:, None] - reported
         return (
             np.maximum(silent - without, 0) + self.concentration,
             np.maximum(reported - without, 0) + self._reported_prior(data.schema),

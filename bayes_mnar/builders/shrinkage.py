@@ -25,7 +25,7 @@ def class_dims(data: Dataset) -> tuple[str, ...]:
 
 def information(data: Dataset) -> float:
     """Roughly, the likelihood's precision for the weight of a feature with unit variance."""
-    shares = np.bincount(data.y, data.counts, len(data.schema.classes)) / data.n_rows
+    shares = data.class_counts / data.n_rows
     return float(_INFORMATION_KEPT * data.n_rows * np.mean(shares * (1 - shares)))
 
 

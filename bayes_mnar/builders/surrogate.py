@@ -61,7 +61,7 @@ class Surrogate:
         """Summarise every cell, around the mode of a ridge regression."""
         n_classes = len(self.cells.schema.classes)
         everything = np.arange(len(self.cells.y))
-        shares = np.log(np.bincount(self.cells.y, self.cells.counts, n_classes) + 0.5)
+        shares = np.log(self.cells.class_counts + 0.5)
         weights = np.zeros((self.design.shape[1], n_classes - 1, 1))
         weights[0, :, 0] = shares[1:] - shares[0]
         ridge = np.full(weights.shape, _RIDGE)

@@ -1,0 +1,245 @@
+"""The comparison of fits of the same rows, and their stack."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from ..data.encoding import Unseen
+from ..inference.fitted import Fit
+from .cells import cell_scores
+from .folds import make_folds
+from .pointwise import Pointwise, cross_validated, leave_one_out, total_and_se
+from .results import warn_if_unreliable
+from .stacking import stack_score, stacking_weights
+
+BEST, TIED, WORSE = "best", "cannot be told from the best", "worse"
+# Below this many nats the standard error of a difference is itself unreliable (Sivula et al., 2025).
+_SMALL_DIFFERENCE = 4
+_SHOWN = {
+    "log_loss": "{:.4f}",
+    "elpd": "{:,.1f}",
+    "elpd_diff": "{:,.1f}",
+    "dse": "{:,.1f}",
+    "p": "{:,.1f}",
+    "weight": "{:.2f}",
+    "verdict": "{}",
+    "diag_elpd": "{}",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """How well some models predict rows that they have not seen. Made by `compare`.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        One row per model, best first: the columns of ``az.compare``, then ``log_loss`` in nats per
+        row and a ``verdict`` in words.
+    stack : pandas.Series
+        The stack's ``elpd``, ``se``, ``log_loss``, and ``elpd_diff`` and ``dse`` against the best
+        model, on rows that had no part in choosing the weights.
+    fits : dict of str to Fit
+    left_out : dict of str to str
+        The models that `fit_all` skipped, and why.
+    method : str
+        The kind of cross-validation, in words.
+    """
+
+    table: pd.DataFrame
+    stack: pd.Series
+    fits: dict[str, Fit]
+    left_out: dict[str, str]
+    method: str
+
+    @property
+    def best(self) -> Fit:
+        """The fit with the best score."""
+        return self.fits[self.table.index[0]]
+
+    @property
+    def weights(self) -> pd.Series:
+        """The stacking weights."""
+        return self.table["weight"]
+
+    @property
+    def verdict(self) -> str:
+        """The result, in a sentence or two."""
+        best, *others = self.table.index
+        score = f"log-loss {self.table['log_loss'].iloc[0]:.4f} per row"
+        if not others:
+            return f"{best} has {score}."
+        if tied := self.table.index[self.table["verdict"] == TIED].tolist():
+            return f"{best} scores best ({score}), but cannot be told apart from {', '.join(tied)}."
+        second = self.table.iloc[1]
+        return (
+            f"{best} predicts best ({score}), ahead of {others[0]} by "
+            f"{-second['elpd_diff']:,.1f} ± {second['dse']:,.1f} nats."
+        )
+
+    def predict_proba(self, new: Any, *, unseen: Unseen = "error") -> pd.DataFrame:
+        """The stack's probabilities. The arguments are those of `Fit.predict_proba`."""
+        weights = self.weights[self.weights > 0]
+        fits = [self.fits[name] for name in weights.index]
+        encoded = {s: s.encode(new, unseen=unseen) for s in {fit.data.schema for fit in fits}}
+        proba = sum(
+            weight * np.exp(fit.log_proba(encoded[fit.data.schema][0]))
+            for fit, weight in zip(fits, weights, strict=True)
+        )
+        schema = fits[0].data.schema
+        return pd.DataFrame(
+            proba, encoded[schema][1], pd.Index(schema.classes, name=schema.outcome)
+        )
+
+    def predict(self, new: Any, *, unseen: Unseen = "error") -> pd.Series:
+        """The stack's most probable class for each case."""
+        proba = self.predict_proba(new, unseen=unseen)
+        return proba.idxmax(axis=1).rename(proba.columns.name)
+
+    def _shown(self) -> pd.DataFrame:
+        columns = {name: self.table[name].map(form.format) for name, form in _SHOWN.items()}
+        return pd.DataFrame({name: text for name, text in columns.items() if any(text)})
+
+    def _footnotes(self) -> list[str]:
+        lines = [f"By {self.method}, on {self.best.data.n_rows:,} rows."]
+        if len(self.fits) > 1:
+            lines.append(f"The stack has log-loss {self.stack['log_loss']:.4f}.")
+        for name, fit in self.fits.items():
+            if fit.convergence.problems:
+                lines.append(f"{name} has not converged: {'; '.join(fit.convergence.problems)}.")
+        for reason in dict.fromkeys(self.left_out.values()):
+            names = [name for name, why in self.left_out.items() if why == reason]
+            lines.append(f"Left out {', '.join(names)}: {reason}")
+        return lines
+
+    def __repr__(self) -> str:
+        return "\n".join([self.verdict, "", self._shown().to_string(), "", *self._footnotes()])
+
+    def _repr_html_(self) -> str:
+        notes = "<br>".join(map(escape, self._footnotes()))
+        verdict, table = escape(self.verdict), self._shown().to_html()
+        return f"<div><p><strong>{verdict}</strong></p>{table}<p><small>{notes}</small></p></div>"
+
+
+def compare(
+    fits: Mapping[str, Fit] | Iterable[Fit],
+    *,
+    repair: bool = True,
+    folds: int | None = None,
+    groups: Any = None,
+    random_seed: int = 0,
+    progressbar: bool = True,
+) -> Comparison:
+    """Rank fits by how well they predict each row's outcome without that row, and stack them.
+
+    Parameters
+    ----------
+    fits
+        Fits of the same rows, by name or in a list. Their predictors may differ.
+    repair
+        As for `loo`.
+    folds, groups, random_seed
+        Use K-fold cross-validation, as `kfold` does, and not leave-one-out. With ``groups`` alone
+        there are ten folds, or one for each group if those are fewer.
+    progressbar
+        Show the progress of refits.
+
+    Examples
+    --------
+    >>> import bayes_mnar as bm
+    >>> votes = bm.Dataset(bm.datasets.house_votes(), outcome="party")
+    >>> bm.compare(bm.fit_all(votes, ["intercept", "naive_bayes_silence"])).table.shape
+    (2, 12)
+    """
+    named = fits_by_name(fits)
+    data = next(iter(named.values())).data
+    for fit in named.values():
+        data.require_same_rows(fit.data)
+
+    if folds is None and groups is None:
+        scores, method = leave_one_out(named, repair, progressbar), "leave-one-out cross-validation"
+        flags = [_flag(fit, repair) for fit in named.values()]
+    else:
+        split = make_folds(data, folds, groups, random_seed)
+        scores, flags = cross_validated(named, split, progressbar), [""] * len(named)
+        method = f"{'' if groups is None else 'grouped '}{split.n_folds}-fold cross-validation"
+    table = _table(scores, list(named), flags)
+    stack = _stack(scores, list(named).index(table.index[0]))
+    return Comparison(table, stack, named, dict(getattr(fits, "left_out", {})), method)
+
+
+def fits_by_name(fits: Mapping[str, Fit] | Iterable[Fit]) -> dict[str, Fit]:
+    """Name a collection of fits, and refuse anything else."""
+    listed = (
+        list(fits.values() if isinstance(fits, Mapping) else fits)
+        if isinstance(fits, Iterable)
+        else []
+    )
+    if not listed or not all(isinstance(fit, Fit) for fit in listed):
+        raise ValueError(
+            "Expected a dict or a list of fits, such as bayes_mnar.fit_all(data) returns."
+        )
+    names = list(fits) if isinstance(fits, Mapping) else [fit.name for fit in listed]
+    if len(set(names)) < len(names):
+        raise ValueError(
+            f"Some fits have the same name ({names}). Pass a dict with names of your own."
+        )
+    return dict(zip(names, listed, strict=True))
+
+
+def _flag(fit: Fit, repair: bool) -> str:
+    scores = cell_scores(fit, repair)
+    n_rows = fit.data.counts[scores.flagged].sum()
+    repaired = "" if warn_if_unreliable(fit, scores) else f" ({scores.repair})"
+    return f"{n_rows} k̂ > {scores.good_k:.2f}{repaired}" if n_rows else ""
+
+
+def _table(scores: Pointwise, names: list[str], flags: list[str]) -> pd.DataFrame:
+    n_rows = scores.counts.sum()
+    elpd, se = np.transpose(
+        [total_and_se(column, scores.counts, scores.group) for column in scores.elpd.T]
+    )
+    order = np.argsort(-elpd, kind="stable")
+    best = scores.elpd[:, order[0]]
+    with np.errstate(invalid="ignore"):
+        gaps = [np.where(column == best, 0, column - best) for column in scores.elpd.T]
+        diff, dse = np.transpose(
+            [total_and_se(gap, scores.counts, scores.group, 0) for gap in gaps]
+        )
+        p_worse = np.where(np.isinf(diff), 1, ndtr(-diff / (dse + 1e-12)))
+
+    small = np.where(-diff < _SMALL_DIFFERENCE, f"|elpd_diff| < {_SMALL_DIFFERENCE}", "")
+    tied = np.isfinite(diff) & (-diff < np.maximum(2 * dse, _SMALL_DIFFERENCE))
+    table = pd.DataFrame(
+        {
+            "rank": np.argsort(order),
+            "elpd_diff": diff,
+            "dse": dse,
+            "p_worse": np.where(diff == 0, np.nan, p_worse),
+            "diag_diff": pd.array(
+                np.where(diff == 0, "", "N < 100" if n_rows < 100 else small), "string"
+            ),
+            "diag_elpd": pd.array(flags, "string"),
+            "p": scores.counts @ (scores.lppd - scores.elpd),
+            "elpd": elpd,
+            "se": se,
+            "weight": stacking_weights(scores.elpd, scores.counts),
+            "log_loss": -elpd / n_rows,
+            "verdict": np.where(np.argsort(order) == 0, BEST, np.where(tied, TIED, WORSE)),
+        },
+        names,
+    )
+    return table.iloc[order]
+
+
+def _stack(scores: Pointwise, best: int) -> pd.Series:
+    unit, counts, values = stack_score(scores)
+    elpd, se = total_and_se(values, counts, scores.group)
+    diff, dse = total_and_se(values - scores.elpd[unit, best], counts, scores.group, 0)
+    figures = {"elpd": elpd, "se": se, "log_loss": -elpd / counts.sum(), "elpd_diff": diff}
+    return pd.Series(figures | {"dse": dse}, name="stack")

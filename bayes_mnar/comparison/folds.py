@@ -1,0 +1,98 @@
+"""K-fold cross-validation, over rows or over groups of rows."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.dataset import Dataset
+from ..inference.fitted import Fit
+from .refits import held_out
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Pieces of the data's lines, in their order. A line with a count may span several folds."""
+
+    line: np.ndarray
+    fold: np.ndarray
+    counts: np.ndarray
+    #: The group of each piece, if rows were grouped.
+    group: np.ndarray | None
+    n_folds: int
+
+
+def make_folds(data: Dataset, n_folds: int | None, groups: Any, random_seed: int) -> Folds:
+    """Deal rows out by class, or whole groups by size, so that the folds are alike."""
+    rng = np.random.default_rng(random_seed)
+    group = None if groups is None else _group_codes(data, groups)
+    most, unit = (data.n_rows, "rows") if group is None else (group.max() + 1, "groups")
+    if n_folds is None:
+        n_folds = int(min(10, most))
+    if not isinstance(n_folds, Integral) or not 2 <= n_folds <= most:
+        raise ValueError(
+            f"folds={n_folds!r} is not possible with {most:,} {unit}. "
+            "Pass a whole number, at least 2 and at most that."
+        )
+    if group is None:
+        return Folds(*deal(data.line_counts, data.y[data.line_cell], n_folds, rng), None, n_folds)
+    sizes, filled = np.bincount(group, data.line_counts), np.zeros(n_folds)
+    fold_of = np.empty(len(sizes), int)
+    for g in np.lexsort((rng.random(len(sizes)), -sizes)):
+        fold_of[g] = filled.argmin()
+        filled[fold_of[g]] += sizes[g]
+    return Folds(np.arange(len(group)), fold_of[group], data.line_counts, group, n_folds)
+
+
+def deal(
+    counts: np.ndarray, strata: np.ndarray, n_folds: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Spread counted entries over folds at random; return each piece's entry, fold and count."""
+    single, many = np.flatnonzero(counts == 1), np.flatnonzero(counts > 1)
+    single = single[np.lexsort((rng.random(len(single)), strata[single]))]
+    shares = rng.multinomial(counts[many], np.full(n_folds, 1 / n_folds))
+    at, fold = np.nonzero(shares)
+    entry = np.concatenate([single, many[at]])
+    pieces = np.concatenate([np.ones(len(single), np.int64), shares[at, fold]])
+    fold = np.concatenate([np.arange(len(single)) % n_folds, fold])
+    order = np.argsort(entry, kind="stable")
+    return entry[order], fold[order], pieces[order]
+
+
+def fold_scores(fit: Fit, folds: Folds, progressbar: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each piece's log predictive density with its fold left out, and with nothing left out."""
+    data, cell = fit.data, fit.data.line_cell[folds.line]
+    members = [np.flatnonzero(folds.fold == f) for f in np.unique(folds.fold)]
+    left_out = [
+        np.bincount(cell[m], folds.counts[m], len(data.y)).astype(np.int64) for m in members
+    ]
+    draws = max(fit.settings.draws // 2, min(fit.settings.draws, 250))
+    found = held_out(fit, left_out, draws, fit.settings.tune, progressbar)
+    elpd = np.empty(len(cell))
+    for pieces, rows, log_proba in zip(members, left_out, found, strict=True):
+        position = np.cumsum(rows > 0) - 1
+        elpd[pieces] = log_proba[position[cell[pieces]], data.y[cell[pieces]]]
+    return elpd, fit.log_proba(data.reports)[cell, data.y[cell]]
+
+
+def _group_codes(data: Dataset, groups: Any) -> np.ndarray:
+    if isinstance(groups, pd.Series) and not groups.index.equals(data.index):
+        if not (groups.index.is_unique and data.index.isin(groups.index).all()):
+            raise ValueError(
+                "The index of groups does not match the rows' labels. Pass a column of the table "
+                "that the dataset was made from, or an array with one entry per row."
+            )
+        groups = groups.loc[data.index]
+    if np.ndim(groups) != 1 or len(groups) != len(data.line_cell):
+        raise ValueError(
+            f"groups needs one label for each of the {len(data.line_cell):,} rows. "
+            "Pass the column itself, such as table['patient']."
+        )
+    codes = pd.factorize(pd.Series(groups))[0]
+    if (codes < 0).any():
+        raise ValueError(
+            f"Row {data.index[codes.argmin()]!r} has no group. Give every row one, its own if need be."
+        )
+    return codes

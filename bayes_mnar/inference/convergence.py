@@ -1,0 +1,44 @@
+"""Whether the chains can be trusted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .posterior import Posterior
+
+MAX_RHAT = 1.01
+MIN_ESS = 400
+
+
+class ConvergenceWarning(UserWarning):
+    """The chains disagree, are too short or diverged, so the posterior may be wrong."""
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """The worst R-hat and bulk ESS of a fit, where they are, and its divergences."""
+
+    rhat: float
+    rhat_at: str
+    ess: float
+    ess_at: str
+    divergences: int
+    #: One phrase for each check that fails.
+    problems: tuple[str, ...]
+
+
+def convergence_of(posterior: Posterior) -> Convergence:
+    mixing = {name: pair for name, pair in posterior.mixing.items() if pair[0].size}
+    name = max(mixing, key=lambda name: np.nan_to_num(mixing[name][0].max(), nan=np.inf))
+    rhat, rhat_at = float(mixing[name][0].max()), posterior.label(name, mixing[name][0].argmax())
+    name = min(mixing, key=lambda name: mixing[name][1].min())
+    ess, ess_at = float(mixing[name][1].min()), posterior.label(name, mixing[name][1].argmin())
+
+    problems = []
+    if not rhat <= MAX_RHAT:
+        problems.append(f"R-hat is {rhat:.3f} for {rhat_at} (limit {MAX_RHAT})")
+    if not ess >= MIN_ESS:
+        problems.append(f"the effective sample size is {ess:.0f} for {ess_at} (minimum {MIN_ESS})")
+    if posterior.divergences:
+        problems.append(f"{posterior.divergences} of {posterior.n_draws} draws diverged")
+    return Convergence(rhat, rhat_at, ess, ess_at, posterior.divergences, tuple(problems))
