@@ -15,7 +15,7 @@ from .decoding import decoded_frame, decoded_lines
 from .encoding import Encoder, Unseen, read_cases
 from .files import FileOptions
 from .kinds import Finding
-from .mentions import Mentions, read_mentions
+from .mentions import Cases, read_mentions
 from .messages import warn
 from .outcomes import encode_outcome
 from .partitions import count_rows
@@ -23,7 +23,7 @@ from .reports import Reports, rank_rows, representatives
 from .same_rows import difference
 from .schema import Kind, MentionLayout, Schema
 from .survey import Choices, Lines, build_schema, examine_all, labelled_lines
-from .tables import Table, as_table, check_options, is_dask
+from .tables import as_table, check_options, is_dask
 from .values import spell
 
 
@@ -96,7 +96,7 @@ class Dataset:
             table = count_rows(data, lambda name: name not in choices.drop)
         else:
             table = as_table(data, [outcome], options)
-        self._learn(table, outcome, choices, counts)
+        self._learn(Cases(table), outcome, choices, counts)
 
     @classmethod
     def from_mentions(
@@ -135,9 +135,9 @@ class Dataset:
         )
         choices = Choices.of(drop, missing, kinds)
         check_options(options, mentions, cases)
-        found, roster = read_mentions(mentions, cases, layout, options)
+        found = read_mentions(mentions, cases, layout, options)
         data = cls.__new__(cls)
-        data._learn(roster, spell(outcome), choices, mentions=found, layout=layout)
+        data._learn(found, spell(outcome), choices, layout=layout)
         return data
 
     @classmethod
@@ -154,15 +154,15 @@ class Dataset:
 
     def _learn(
         self,
-        table: Table,
+        cases: Cases,
         outcome: str,
         choices: Choices,
         counts: str | None = None,
-        mentions: Mentions | None = None,
         layout: MentionLayout | None = None,
     ) -> None:
-        lines = labelled_lines(table, mentions, outcome, choices.silence(outcome), counts)
-        choices.require_known([*table.names, *(mentions.items.values if mentions else ())])
+        lines = labelled_lines(cases, outcome, choices.silence(outcome), counts)
+        items = cases.mentions.items.values if cases.mentions else ()
+        choices.require_known([*cases.table.names, *items])
         findings = examine_all(lines, choices, {outcome, counts, layout.case if layout else None})
         self._encode(
             build_schema(lines, findings, choices, outcome, counts, layout), lines, "error"
@@ -174,11 +174,10 @@ class Dataset:
         self._findings = findings
 
     def _encode(self, schema: Schema, lines: Lines, unseen: Unseen) -> None:
-        y = encode_outcome(schema, lines.table)
-        reports = Encoder(schema, unseen).cases(lines.table, lines.mentions)
-        index = lines.mentions.cases if lines.mentions else lines.table.frame.index
-        self._collapse(schema, reports, y, lines.counts, index)
-        if lines.table.repeats is not None:
+        cases = lines.cases
+        y = encode_outcome(schema, cases.table)
+        self._collapse(schema, Encoder(schema, unseen).cases(cases), y, lines.counts, cases.index)
+        if cases.table.repeats is not None:
             # The rows were never collected, so no order of the input is left to follow.
             self._set(schema, self.reports, self.y, np.arange(len(self.y)), self.counts)
         if lines.note:
@@ -253,10 +252,10 @@ class Dataset:
             if is_dask(new):
                 needed = {*schema.positions, schema.outcome, schema.counts}
                 new = count_rows(new, needed.__contains__)
-            table, mentions = read_cases(schema, new)
-            counts = schema.counts if schema.counts in table.names else None
+            cases = read_cases(schema, new)
+            counts = schema.counts if schema.counts in cases.table.names else None
             silent = schema.silence(schema.outcome)
-            lines = labelled_lines(table, mentions, schema.outcome, silent, counts)
+            lines = labelled_lines(cases, schema.outcome, silent, counts)
         data = Dataset.__new__(Dataset)
         data._encode(schema, lines, unseen)
         return data

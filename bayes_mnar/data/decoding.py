@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .mentions import Mentions
+from .mentions import Cases, Mentions
 from .schema import Schema
 from .survey import Lines
 from .tables import Factor, as_table
@@ -58,7 +58,7 @@ def decoded_lines(data: Dataset, target: Schema) -> Lines:
     empty = {finding.name for finding in data.findings if finding.rule == "empty"}
     table = as_table(frame.assign(**{name: np.nan for name in needed if name in empty}))
     mentions = _as_mentions(data, target, needed) if target.mentions else None
-    return Lines(table, mentions, data.line_counts)
+    return Lines(Cases(table, mentions), data.line_counts)
 
 
 def _no_yes(name: str, target: Schema) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from .mentions import Mentions, read_mentions
+from .mentions import Cases, Mentions, read_mentions
 from .messages import counted, listing, quote, suggestion, warn
 from .reports import Reports
 from .tables import Table, as_table, is_dask, is_table
@@ -39,12 +39,10 @@ def encode(schema: Schema, new: Any, unseen: Unseen) -> tuple[Reports, pd.Index]
             "new.map_partitions(fit.predict_proba, meta=...)."
         )
     encoder = Encoder(schema, unseen)
-    if is_table(new) or is_pair(new):
-        table, mentions = read_cases(schema, new)
-        if mentions is None:
-            table = _without_spacers(table, schema)
-        index = table.frame.index if mentions is None else mentions.cases
-        return encoder.cases(table, mentions), index
+    if is_table(new) or _is_pair(new):
+        new = read_cases(schema, new)
+    if isinstance(new, Cases):
+        return encoder.cases(new), new.index
     if isinstance(new, np.ndarray) or not isinstance(new, Iterable):
         raise ValueError(
             f"Cannot read cases from {type(new).__name__}: columns are matched by name. Pass a "
@@ -64,28 +62,25 @@ def _without_spacers(table: Table, schema: Schema) -> Table:
     return cases if has_ids else table
 
 
-def is_pair(new: Any) -> bool:
+def _is_pair(new: Any) -> bool:
     """Whether `new` is ``(mentions, cases)``."""
     return isinstance(new, tuple) and len(new) == 2 and is_table(new[0])
 
 
-def read_cases(schema: Schema, new: Any) -> tuple[Table, Mentions | None]:
-    """A table with one row per case and, if `new` is a mention list, its mentions."""
+def read_cases(schema: Schema, new: Any) -> Cases:
+    """The cases in a table, a mention list, or the pair ``(mentions, cases)``."""
     layout = schema.mentions
-    if layout is None:
-        if is_pair(new):
-            raise ValueError(
-                "The training data were a table, not a mention list. Pass a table, or one dict "
-                "per case."
-            )
-        return as_table(new, schema.positions or [schema.outcome]), None
-    if not is_pair(new):
-        table = as_table(new, {layout.item, *schema.positions})
-        if layout.item not in table.names or layout.item in schema.positions:
-            return table, None
+    if not _is_pair(new):
+        wanted = {schema.outcome, *schema.positions, *([layout.item] if layout else [])}
+        table = as_table(new, wanted)
+        if layout is None or layout.item not in table.names or layout.item in schema.positions:
+            return Cases(_without_spacers(table, schema))
         new = (table, None)
-    mentions, roster = read_mentions(new[0], new[1], layout)
-    return roster, mentions
+    if layout is None:
+        raise ValueError(
+            "The training data were a table, not a mention list. Pass a table with its columns."
+        )
+    return read_mentions(new[0], new[1], layout)
 
 
 def not_a_number(name: str, text: str, place: str) -> str:
@@ -114,9 +109,9 @@ class Encoder:
         self.schema = schema
         self.unseen = unseen
 
-    def cases(self, table: Table, mentions: Mentions | None) -> Reports:
+    def cases(self, cases: Cases) -> Reports:
         """The rows of a table, together with their mentions if it is a roster."""
-        schema = self.schema
+        schema, table, mentions = self.schema, cases.table, cases.mentions
         if mentions is None or schema.mentions is None:
             return self._table(table)
         self._require(table, schema.mentions.roster)

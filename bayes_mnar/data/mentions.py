@@ -64,10 +64,27 @@ class Mentions:
         return f"case {quote(self.cases[self.rows[mention]])}"
 
 
+@dataclass(frozen=True)
+class Cases:
+    """A table with one row per case and, if it is a roster, what the cases mention."""
+
+    table: Table
+    mentions: Mentions | None = None
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the cases."""
+        return self.table.frame.index if self.mentions is None else self.mentions.cases
+
+    def take(self, rows: np.ndarray) -> Cases:
+        """The cases at the increasing positions `rows`."""
+        return Cases(self.table.take(rows), self.mentions and self.mentions.of_cases(rows))
+
+
 def read_mentions(
     mentions: Any, cases: Any, layout: MentionLayout, options: FileOptions | None = None
-) -> tuple[Mentions, Table]:
-    """The mentions, and the roster with one row per case.
+) -> Cases:
+    """Match a mention list to its roster.
 
     `cases` is a table or a sequence of ids. If it is None, the roster is those who mention
     something.
@@ -84,7 +101,7 @@ def read_mentions(
         )
     if cases is None:
         _, first = np.unique(ids.codes[has_id], return_index=True)
-        cases = listed.frame.iloc[np.flatnonzero(has_id)[np.sort(first)], listed.names[layout.case]]
+        cases = listed.column(layout.case).iloc[np.flatnonzero(has_id)[np.sort(first)]]
     roster, known = _read_roster(cases, layout.case, options)
     rows = known.get_indexer(pd.Index(ids.values))[ids.codes]
     if (strangers := has_id & (rows < 0)).any():
@@ -94,14 +111,14 @@ def read_mentions(
             f"{listing(unknown)}. Add them to the roster, or remove their mentions."
         )
     values = _values(listed, layout)
-    labels = roster.frame.iloc[:, roster.names[layout.case]] if roster.is_typed else known
+    labels = roster.column(layout.case) if roster.is_typed else known
     found = Mentions(
         pd.Index(labels, name=layout.case),
         rows[has_item],
         replace(items, codes=items.codes[has_item]),
         replace(values, codes=values.codes[has_item]),
     )
-    return found, roster
+    return Cases(roster, found)
 
 
 def _texts(table: Table, name: str) -> Factor:

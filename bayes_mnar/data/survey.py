@@ -9,11 +9,10 @@ import numpy as np
 
 from .kinds import Finding, examine, sift
 from .limits import MAX_NUMBERS, MAX_PARAMETERS
-from .mentions import Mentions
+from .mentions import Cases, Mentions
 from .messages import counted, listing, quote, suggestion
 from .outcomes import has_outcome, learn_classes, read_counts
 from .schema import KINDS, Kind, MentionLayout, Schema
-from .tables import Table
 from .values import Silence, silence, spell
 
 
@@ -80,16 +79,14 @@ def _texts(given: Any) -> tuple[str, ...]:
 class Lines:
     """The lines that have an outcome, the rows each stands for, and a note on the others."""
 
-    table: Table
-    mentions: Mentions | None
+    cases: Cases
     counts: np.ndarray
     note: str = ""
 
 
-def labelled_lines(
-    table: Table, mentions: Mentions | None, outcome: str, silent: Silence, counts: str | None
-) -> Lines:
+def labelled_lines(cases: Cases, outcome: str, silent: Silence, counts: str | None) -> Lines:
     """Set aside the lines without an outcome, and those that stand for no rows."""
+    table = cases.table
     table.require([outcome], "the outcome")
     if counts == outcome:
         raise ValueError(f"{quote(outcome)} cannot be both the outcome and counts=.")
@@ -117,13 +114,13 @@ def labelled_lines(
             "or check missing=."
         )
     if len(kept) == len(table):
-        return Lines(table, mentions, weights)
-    return Lines(table.take(kept), mentions and mentions.of_cases(kept), weights[kept], note)
+        return Lines(cases, weights)
+    return Lines(cases.take(kept), weights[kept], note)
 
 
 def examine_all(lines: Lines, choices: Choices, reserved: Container[str | None]) -> list[Finding]:
     """A finding for each column and item that is not `reserved`. Problems are noted, not raised."""
-    table, mentions = lines.table, lines.mentions
+    table, mentions = lines.cases.table, lines.cases.mentions
     items = [] if mentions is None else list(mentions.items.values[mentions.items.tally() > 0])
     if both := [item for item in items if item in table.names]:
         raise ValueError(
@@ -139,14 +136,14 @@ def _examine_column(lines: Lines, name: str, choices: Choices) -> Finding:
     if name in choices.drop:
         return Finding(name, rule="dropped")
     try:
-        factor = lines.table.factor(name)
+        factor = lines.cases.table.factor(name)
     except ValueError as error:
         return Finding(name, problem=str(error))
     said = sift(
         factor.values,
         factor.tally(lines.counts),
         choices.silence(name),
-        lambda code: lines.table.place(factor.first_row(code)),
+        lambda code: lines.cases.table.place(factor.first_row(code)),
         factor.declared,
     )
     return examine(name, replace(said, ordered=factor.ordered), choices.kinds.get(name))
@@ -182,7 +179,8 @@ def build_schema(
     layout: MentionLayout | None,
 ) -> Schema:
     """The schema of the findings, or an error for the first problem among them."""
-    classes = learn_classes(lines.table, outcome, lines.counts)
+    table = lines.cases.table
+    classes = learn_classes(table, outcome, lines.counts)
     if troubled := [finding for finding in findings if finding.problem]:
         others = [finding.name for finding in troubled[1:]]
         raise ValueError(troubled[0].problem + (f" Check {listing(others)} too." if others else ""))
@@ -196,12 +194,12 @@ def build_schema(
     ignored = [finding.name for finding in findings if not finding.column]
     if layout is not None:
         numerics = sum(column.kind == "numeric" for column in columns)
-        if numerics * len(lines.table) > MAX_NUMBERS:
+        if numerics * len(table) > MAX_NUMBERS:
             raise ValueError(
-                f"{numerics:,} numeric items in {len(lines.table):,} cases exceed the limit of "
+                f"{numerics:,} numeric items in {len(table):,} cases exceed the limit of "
                 f"{MAX_NUMBERS:,} numbers. If the values only count mentions, pass value=None."
             )
-        roster = tuple(column.name for column in columns if column.name in lines.table.names)
+        roster = tuple(column.name for column in columns if column.name in table.names)
         layout = layout.model_copy(update={"roster": roster})
         ignored.append(layout.case)
     return Schema(

@@ -104,6 +104,10 @@ class Table:
                     f"The columns are {listing(self.names, 12)}.{hint}"
                 )
 
+    def column(self, name: str) -> pd.Series:
+        """The column `name`, untouched."""
+        return self.frame.iloc[:, self.names[name]]
+
     def factor(self, name: str) -> Factor:
         """The column `name`, with numbers in a file's own notation rewritten."""
         factor = self.raw_factor(name)
@@ -113,7 +117,7 @@ class Table:
 
     def raw_factor(self, name: str) -> Factor:
         """The column `name` as it was written."""
-        column = self.frame.iloc[:, self.names[name]]
+        column = self.column(name)
         if isinstance(column.dtype, pd.CategoricalDtype):
             values = np.append(column.cat.categories.to_numpy(dtype=object), [None])
             codes = column.cat.codes.to_numpy().astype(np.int64) % len(values)

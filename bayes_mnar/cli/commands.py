@@ -1,0 +1,100 @@
+"""One function per command. Library calls go through `bm`, so each loads only what it needs."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+import bayes_mnar as bm
+
+from ..data.encoding import read_cases
+from ..data.values import spell
+from . import inputs
+from .describe import describe
+from .output import check_outputs, write_csv
+
+__all__ = ["compare", "demo", "describe", "fit", "predict"]
+
+
+def compare(args: Namespace) -> None:
+    """Fit and rank the models."""
+    check_outputs([args.report, args.output], [args.file, args.cases])
+    table = inputs.case_table(args)
+    groups = None
+    if args.groups is not None:
+        groups = inputs.groups(args, table)
+        args.drop.append(args.groups)
+    data = inputs.training_data(args, table)
+    fits = bm.fit_all(data, args.models, **_sampling(args))
+    comparison = bm.compare(
+        fits, folds=args.folds, groups=groups, random_seed=args.seed, progressbar=not args.quiet
+    )
+    print(comparison)
+    if args.output is not None:
+        write_csv(comparison.table.reset_index(names="model"), args.output)
+    _report(comparison, args.report)
+
+
+def demo(args: Namespace) -> None:
+    """`compare`, on bundled data."""
+    check_outputs([args.report])
+    data = bm.Dataset(bm.datasets.house_votes(), outcome="party")
+    print(
+        f"Predicting the party of {data.n_rows} members of the 1984 US House from their positions "
+        f"on {len(data.schema.columns)} votes, some of them unknown.\n",
+        flush=True,
+    )
+    comparison = bm.compare(bm.fit_all(data, **_sampling(args)), progressbar=not args.quiet)
+    print(comparison)
+    _report(comparison, args.report)
+
+
+def fit(args: Namespace) -> None:
+    """Fit one model and save it."""
+    check_outputs([args.output], [args.file, args.cases])
+    data = inputs.training_data(args, inputs.case_table(args))
+    result = bm.fit(data, args.model, **_sampling(args))
+    result.save(args.output)
+    print(f"{result}\nSaved to {args.output}")
+
+
+def predict(args: Namespace) -> None:
+    """Write each case's most probable class and the probability of every class."""
+    check_outputs([args.output], [args.fit, args.file, args.cases])
+    result = bm.load(args.fit)
+    schema = result.data.schema
+    source: Any = inputs.file_at(args.file, args)
+    if args.cases is not None:
+        source = (source, inputs.file_at(args.cases, args))
+    cases = read_cases(schema, source)
+    keep = [spell(name) for name in args.keep]
+    cases.table.require(keep, "--keep")
+
+    figures: dict[str, Any]
+    if args.interval is None:
+        proba, figures = result.predict_proba(cases, unseen=args.unseen), {}
+    else:
+        bounds = result.predict_interval(cases, args.interval, unseen=args.unseen)
+        proba = bounds.xs("probability", axis="columns", level=1)
+        figures = {
+            f"{end}_{label}": bounds[label, end] for label, end in bounds if end != "probability"
+        }
+    figures = {f"p_{label}": column for label, column in proba.items()} | figures
+    labels = {name: cases.table.column(name).array for name in keep}
+    if cases.mentions is not None:
+        labels = {str(cases.index.name): cases.index.array} | labels
+    write_csv(pd.DataFrame(labels | {"prediction": proba.idxmax(axis=1)} | figures), args.output)
+
+
+def _sampling(args: Namespace) -> dict[str, Any]:
+    names = ("draws", "tune", "chains", "target_accept", "cores")
+    given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    return given | {"random_seed": args.seed, "progressbar": not args.quiet}
+
+
+def _report(comparison: bm.Comparison, path: str | None) -> None:
+    if path is not None:
+        bm.report(comparison, path)
+        print(f"\nWrote {path}")

@@ -1,0 +1,63 @@
+"""The data that the options describe."""
+
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..data.files import File, FileOptions
+from ..data.mentions import Cases
+from ..data.messages import quote
+from ..data.survey import Choices, labelled_lines
+from ..data.tables import Table, as_table
+from ..data.values import spell
+
+
+def file_at(path: str, args: Namespace) -> File:
+    """A file, to be read as the options say."""
+    options = {name: getattr(args, name) for name in FileOptions.__annotations__}
+    return File(path, **{name: given for name, given in options.items() if given is not None})
+
+
+def case_table(args: Namespace) -> Table:
+    """The table with one row per case: the file itself, or the roster of a mention list."""
+    wanted = [spell(args.outcome)] if args.outcome else []
+    return as_table(file_at(args.cases or args.file, args), wanted)
+
+
+def column_choices(args: Namespace) -> dict[str, Any]:
+    """The arguments `drop`, `missing` and `kinds` of `Dataset`."""
+    missing = [*args.missing, *({column: token} for column, token in args.missing_in)]
+    return {"drop": args.drop, "missing": missing, "kinds": dict(args.kind)}
+
+
+def layout_choices(args: Namespace) -> dict[str, Any]:
+    """The names of a mention list's columns."""
+    return {"case": args.case, "item": args.item, "value": args.value}
+
+
+def groups(args: Namespace, cases: Table) -> np.ndarray:
+    """The group of each line that `training_data` keeps."""
+    name, outcome = spell(args.groups), spell(args.outcome)
+    cases.require([name], "groups=")
+    silent = Choices.of(**column_choices(args)).silence(outcome)
+    counts = None if args.counts is None else spell(args.counts)
+    kept = labelled_lines(Cases(cases), outcome, silent, counts).cases.table
+    if (blank := kept.blank_rows([name])).any():
+        raise ValueError(
+            f"The groups column {quote(name)} is empty in {kept.place(int(blank.argmax()))}. "
+            "Give every row a group, its own if need be."
+        )
+    return kept.column(name).map(spell).to_numpy()
+
+
+def training_data(args: Namespace, cases: Table) -> Dataset:
+    """The dataset, given the result of `case_table`."""
+    choices = column_choices(args)
+    if args.cases is None:
+        return Dataset(cases, args.outcome, counts=args.counts, **choices)
+    if args.counts is not None:
+        raise ValueError("--counts does not apply to a mention list, where each case is one row.")
+    mentions = file_at(args.file, args)
+    return Dataset.from_mentions(mentions, cases, args.outcome, **layout_choices(args), **choices)

@@ -1,0 +1,199 @@
+"""The commands and their options."""
+
+import argparse
+import re
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import NoReturn
+
+from ..builders import registry
+
+_SAME_NAME = (
+    *("drop", "missing", "counts", "case", "item", "value", "unseen", "folds", "groups"),
+    *("encoding", "sep", "decimal", "thousands", "sheet", "skip_rows"),
+    *("draws", "tune", "chains", "target_accept", "cores"),
+)
+_FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME} | {"kinds": "--kind"}
+_ARGUMENT = re.compile(rf"(?<![^\s(])({'|'.join(_FLAGS)})=(?:('[^']*'|\d)|(?=[\s.,;:)]|$))")
+
+
+def in_flags(message: str) -> str:
+    """A message of the library, with its keyword arguments spelt as this command's options."""
+    message = message.replace("value=None", "--no-value")
+    return _ARGUMENT.sub(lambda found: f"{_FLAGS[found[1]]} {found[2] or ''}".strip(), message)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}. See {self.prog} --help.\n")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """The parser. A command's name is that of its function in `commands`."""
+    parser = _Parser(
+        prog="bayes-mnar",
+        description="Bayesian classification when what was not reported is evidence.",
+        epilog="Start with: bayes-mnar demo",
+    )
+    parser.add_argument("--version", action="version", version=version("bayes-mnar"))
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    models = f"one of: {', '.join(registry.names())}"
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        description = f"{summary[0].upper()}{summary[1:]}."
+        return commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+
+    describe = command("describe", "show how each column is read, and any problems")
+    _add_training_data(describe, needs_outcome=False)
+
+    compare = command("compare", "fit the models that suit the data, and rank them")
+    _add_training_data(compare)
+    compare.add_argument(
+        "--models",
+        nargs="+",
+        action="extend",
+        choices=registry.names(),
+        metavar="MODEL",
+        help=f"default: all that suit; each is {models}",
+    )
+    compare.add_argument("--report", metavar="OUT.html", help="write a report")
+    compare.add_argument("--output", "-o", metavar="OUT.csv", help="write the table as CSV")
+    compare.add_argument(
+        "--folds", type=_at_least(2), metavar="K", help="score by K-fold refits instead of LOO"
+    )
+    compare.add_argument(
+        "--groups",
+        metavar="COLUMN",
+        help="score by K-fold refits, holding out together the rows that share this column",
+    )
+    _add_sampling(compare)
+
+    fit = command("fit", "fit one model and save it")
+    _add_training_data(fit)
+    fit.add_argument(
+        "--model",
+        default="lr_pm_soft",
+        choices=registry.names(),
+        metavar="MODEL",
+        help=f"default: %(default)s; {models}",
+    )
+    fit.add_argument("--output", "-o", required=True, metavar="FIT.nc", help="where to save it")
+    _add_sampling(fit)
+
+    predict = command("predict", "write class probabilities for new cases as CSV")
+    predict.add_argument("fit", metavar="FIT.nc", help="a saved fit")
+    predict.add_argument("file", metavar="FILE", help="the new cases: a table or a mention list")
+    predict.add_argument("--cases", metavar="ROSTER", help="all the cases of a mention list")
+    _add_columns(predict, "--keep", "columns to copy to the output, such as an id")
+    predict.add_argument(
+        "--interval", type=_share, metavar="PROB", help="add credible intervals, such as 0.9"
+    )
+    predict.add_argument(
+        "--unseen",
+        choices=["error", "unreported"],
+        default="error",
+        help="what a level that training did not have counts as (default: %(default)s)",
+    )
+    predict.add_argument("--output", "-o", metavar="OUT.csv", help="default: standard output")
+    _add_file_options(predict)
+
+    demo = command("demo", "compare the models on the 1984 House votes, and write a report")
+    demo.add_argument(
+        "--report", default="report.html", metavar="OUT.html", help="default: %(default)s"
+    )
+    _add_sampling(demo)
+    return parser
+
+
+def _add_columns(parser: argparse._ActionsContainer, flag: str, summary: str) -> None:
+    parser.add_argument(
+        flag, nargs="+", action="extend", default=[], metavar="COLUMN", help=summary
+    )
+
+
+def _add_training_data(parser: argparse.ArgumentParser, needs_outcome: bool = True) -> None:
+    parser.add_argument("file", metavar="FILE", help="CSV, TSV, Excel, Parquet, Stata or SPSS")
+    parser.add_argument(
+        "--outcome", required=needs_outcome, metavar="COLUMN", help="the column to predict"
+    )
+    columns = parser.add_argument_group("columns")
+    _add_columns(columns, "--drop", "columns that are not predictors")
+    for flag, kind, metavar, summary in (
+        ("--missing", str, "TOKEN", "more tokens that mean 'not reported', in every column"),
+        ("--missing-in", _pair, "COLUMN=TOKEN", "the same, for one column"),
+        ("--kind", _pair, "COLUMN=KIND", "make a column boolean, categorical or numeric"),
+    ):
+        columns.add_argument(
+            flag, nargs="+", action="extend", default=[], type=kind, metavar=metavar, help=summary
+        )
+    columns.add_argument("--counts", metavar="COLUMN", help="how many rows each line stands for")
+    mentions = parser.add_argument_group("mention lists")
+    mentions.add_argument(
+        "--cases", metavar="ROSTER", help="every case and its outcome; FILE is then a mention list"
+    )
+    for name, what in (("case", "case's id"), ("item", "item"), ("value", "item's value")):
+        mentions.add_argument(
+            f"--{name}", default=name, metavar="COLUMN", help=f"holds the {what} (default: {name})"
+        )
+    mentions.add_argument(
+        "--no-value", dest="value", action="store_const", const=None, help="every mention is a yes"
+    )
+    _add_file_options(parser)
+
+
+def _add_file_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading files")
+    group.add_argument("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8)")
+    group.add_argument(
+        "--sep",
+        type=lambda text: text.replace(r"\t", "\t"),
+        metavar="CHAR",
+        help=r"between cells; \t is a tab (default: that of the header)",
+    )
+    group.add_argument("--decimal", metavar="CHAR", help="the decimal mark: a point or a comma")
+    group.add_argument("--thousands", metavar="CHAR", help="the mark between groups of digits")
+    group.add_argument(
+        "--sheet", metavar="NAME", help="of a workbook (default: the one with the data)"
+    )
+    group.add_argument("--skip-rows", type=_at_least(0), metavar="N", help="rows above the header")
+
+
+def _add_sampling(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("sampling")
+    group.add_argument("--draws", type=_at_least(1), metavar="N", help="draws per chain")
+    group.add_argument("--tune", type=_at_least(1), metavar="N", help="warm-up draws per chain")
+    group.add_argument("--chains", type=_at_least(1), metavar="N", help="number of chains")
+    group.add_argument(
+        "--target-accept", type=_share, metavar="PROB", help="NUTS's acceptance rate"
+    )
+    group.add_argument("--cores", type=_at_least(1), metavar="N", help="chains to run at once")
+    group.add_argument(
+        "--seed",
+        type=_at_least(0),
+        default=0,
+        metavar="N",
+        help="the same seed gives the same result (default: %(default)s)",
+    )
+    group.add_argument("--quiet", "-q", action="store_true", help="show no progress bars")
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def whole(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
+        return int(text)
+
+    return whole
+
+
+def _share(text: str) -> float:
+    if not re.fullmatch(r"0?\.\d*[1-9]\d*", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a probability such as 0.9")
+    return float(text)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    column, equals, setting = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} has no '=' after the column's name")
+    return column, setting

@@ -1,0 +1,154 @@
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bayes_mnar as bm
+from bayes_mnar.cli import commands, main
+
+VOTES = ("votes.csv", "--outcome", "party")
+EXACT = ("--models", "intercept", "naive_bayes")  # conjugate, so nothing is compiled
+
+
+@pytest.fixture
+def votes():
+    return bm.datasets.house_votes()
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys, votes):
+    monkeypatch.chdir(tmp_path)
+    votes.to_csv("votes.csv", index=False)
+
+    def run(*argv, status=0):
+        try:
+            found = main(argv)
+        except SystemExit as stop:
+            found = stop.code
+        out, err = capsys.readouterr()
+        assert found == status, err
+        return out, err
+
+    return run
+
+
+def test_help_imports_neither_pandas_nor_pymc():
+    script = (
+        "import atexit, sys; from bayes_mnar.cli import main;"
+        "atexit.register(lambda: print({'pandas', 'pymc'} & set(sys.modules)));"
+        "main(['compare', '--help'])"
+    )
+    out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "lr_pm_soft" in out
+    assert out.endswith("set()\n")
+
+
+def test_fit_and_predict_give_the_librarys_probabilities(run, votes):
+    run("fit", *VOTES, "--model", "naive_bayes", "--seed", "3", "-o", "fit.nc")
+    out, _ = run("predict", "fit.nc", "votes.csv", "--keep", "party", "--interval", "0.8")
+    found = pd.read_csv(io.StringIO(out))
+    fit = bm.fit(bm.Dataset(votes, "party"), "naive_bayes", random_seed=3)
+    np.testing.assert_allclose(found[["p_democrat", "p_republican"]], fit.predict_proba(votes))
+    upper = fit.predict_interval(votes, 0.8)["democrat", "upper"]
+    np.testing.assert_allclose(found["upper_democrat"], upper)
+    assert found["prediction"].tolist() == fit.predict(votes).tolist()
+    assert found["party"].tolist() == votes["party"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [((), {}), (("--folds", "3"), {"folds": 3}), (("--groups", "state"), {"groups": "state"})],
+)
+def test_compare_gives_the_librarys_table(run, votes, flags, options):
+    votes["state"] = np.arange(len(votes)) % 4
+    votes.loc[5, ["party", "state"]] = None
+    votes.to_csv("votes.csv", index=False)
+    drop = () if "groups" in options else ("--drop", "state")
+    out, err = run("compare", *VOTES, *EXACT, *flags, *drop, "-o", "table.csv")
+    assert err.startswith("warning: Set aside 1 row without the outcome")
+    assert err.count("\n") == 1
+    votes = votes.drop(5)
+    fits = bm.fit_all(bm.Dataset(votes, "party", drop="state"), EXACT[1:], random_seed=0)
+    expected = bm.compare(fits, **{k: votes.get(v, v) for k, v in options.items()})
+    assert expected.verdict in out
+    found = pd.read_csv("table.csv", index_col="model")
+    np.testing.assert_allclose(found["elpd"], expected.table["elpd"])
+
+
+def test_mention_files_go_from_fit_to_predictions_for_the_whole_roster(run, tmp_path):
+    (tmp_path / "said.csv").write_text("who,symptom\na,cough\nb,rash\n")
+    (tmp_path / "all.csv").write_text("who,y\nc,well\na,flu\nb,pox\n")
+    files = ("said.csv", "--cases", "all.csv")
+    layout = ("--outcome", "y", "--case", "who", "--item", "symptom")
+    run("fit", *files, *layout, "--model", "naive_bayes_silence", "-o", "fit.nc")
+    found = pd.read_csv(io.StringIO(run("predict", "fit.nc", *files)[0]))
+    assert found[["who", "prediction"]].values.tolist() == [
+        ["c", "well"],
+        ["a", "flu"],
+        ["b", "pox"],
+    ]
+
+
+def test_text_that_a_spreadsheet_would_run_stays_text(run):
+    frame = pd.DataFrame({"@id": ["-2+3", "-1"], "x": [1, 0], "y": ["=1+1", "+A1"]})
+    frame.to_csv("odd.csv", index=False)
+    run("fit", "odd.csv", "--outcome", "y", "--drop", "@id", "--model", "naive_bayes", "-o", "f.nc")
+    run("predict", "f.nc", "odd.csv", "--keep", "@id", "-o", "out.csv")
+    found = pd.read_csv("out.csv")
+    assert found.iloc[:, :2].to_dict("list") == {
+        "'@id": ["'-2+3", "-1"],
+        "prediction": ["'=1+1", "'+A1"],
+    }
+
+
+def test_describe_shows_every_column_and_every_problem(run, tmp_path):
+    (tmp_path / "bad.csv").write_text("a,b,c,y\n1.5,7.5,y,p\n2.5,inf,99,q\nhigh,3.5,n,p\n")
+    for outcome in ((), ("--outcome", "y")):
+        out, err = run("describe", "bad.csv", *outcome, "--missing-in", "c=99", status=1)
+        assert "'high' in row 3" in out
+        assert "'inf' in row 2" in out
+        assert "99: 1" in out
+        assert err.count("\n") == 1
+    out, err = run("describe", "bad.csv", "--outcome", "y", "--missing", "inf", "high")
+    assert "1.5 to 2.5" in out
+    assert not err
+
+
+@pytest.mark.parametrize(
+    ("argv", "status", "message"),
+    [
+        (("compare", "votes.csv", "--outcome", "Party"), 1, "Did you mean 'party'?"),
+        (("compare", "absent.csv", "--outcome", "y"), 1, "There is no file 'absent.csv'"),
+        (("compare", *VOTES, "--drop", "crim"), 1, "--drop names 'crim'"),
+        (("compare", *VOTES, "--kind", "crime=text"), 1, "--kind gives 'crime'"),
+        (("compare", *VOTES, "--groups", "crime"), 1, "'crime' is empty in row"),
+        (("compare", *VOTES, "--encoding", "utf-99"), 1, "unknown encoding"),
+        (("compare", *VOTES, "--report", "./votes.csv"), 1, "already an input"),
+        (("compare", *VOTES, "--report", "no/report.html"), 1, "There is no folder 'no'"),
+        (("fit", *VOTES, "-o", "."), 1, "is a folder"),
+        (("fit", *VOTES, "-o", "f.nc", "--draws", "2"), 1, "--draws 2 is not allowed"),
+        (("predict", "votes.csv", "votes.csv"), 1, "not a fit saved by bayes_mnar"),
+        (("compare", *VOTES, "--models", "forest"), 2, "invalid choice: 'forest'"),
+        (("compare", *VOTES, "--folds", "1"), 2, "2 or more"),
+        (("compare", "votes.csv"), 2, "--outcome"),
+        ((), 2, "COMMAND"),
+    ],
+)
+def test_bad_input_gets_one_line_and_a_failing_status(run, argv, status, message):
+    out, err = run(*argv, status=status)
+    assert not out
+    assert err.startswith("error: ")
+    assert err.count("\n") == 1
+    assert message in err
+
+
+def test_an_interrupted_fit_leaves_no_file(run, monkeypatch, tmp_path):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(commands.bm, "fit", interrupt)
+    assert run("fit", *VOTES, "-o", "fit.nc", status=130) == ("", "error: Interrupted.\n")
+    assert not (tmp_path / "fit.nc").exists()
