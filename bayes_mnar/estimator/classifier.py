@@ -1,0 +1,152 @@
+"""The models of this package as one scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    validate_data,
+)
+
+from ..comparison.compare import Comparison, compare
+from ..data.dataset import Dataset
+from ..data.encoding import Unseen
+from ..data.schema import Schema
+from ..data.tables import as_table
+from ..data.values import spell
+from ..inference.fitted import Fit
+from ..inference.fitting import fit, fit_all
+
+
+class MNARClassifier(ClassifierMixin, BaseEstimator):
+    """A Bayesian classifier for which a missing value is evidence.
+
+    ``X`` is a frame or an array of numbers, text and NaN. Do not impute or one-hot encode it
+    first: its columns are read as `Dataset` reads them.
+
+    Parameters
+    ----------
+    model : str, Builder or list
+        A model's name or builder. "stack" fits every model that suits the data and stacks them by
+        leave-one-out cross-validation; a list stacks those in it.
+    missing, kinds
+        As for `Dataset`. The columns of an array are named by their positions.
+    unseen : {"error", "unreported"}
+        What to make of a level that training did not have.
+    draws, chains, tune, target_accept, cores
+        As for `bayes_mnar.fit`.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+    result_ : Fit or Comparison
+        For intervals, summaries, diagnostics and reports.
+
+    Examples
+    --------
+    >>> import bayes_mnar as bm
+    >>> X = bm.datasets.house_votes()
+    >>> y = X.pop("party")
+    >>> bm.MNARClassifier("naive_bayes", random_state=0).fit(X, y).predict(X[:1]).item()
+    'republican'
+    """
+
+    result_: Fit | Comparison
+
+    def __init__(
+        self,
+        model: Any = "lr_pm_soft",
+        *,
+        missing: Any = None,
+        kinds: Any = None,
+        unseen: Unseen = "error",
+        draws: int = 1000,
+        chains: int = 4,
+        tune: int | None = None,
+        target_accept: float | None = None,
+        cores: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.model = model
+        self.missing = missing
+        self.kinds = kinds
+        self.unseen = unseen
+        self.draws = draws
+        self.chains = chains
+        self.tune = tune
+        self.target_accept = target_accept
+        self.cores = cores
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Draw from the posterior."""
+        data = self._dataset(X, y)
+        seed = self.random_state
+        if not isinstance(seed, int):
+            seed = int(check_random_state(seed).randint(2**31 - 1))
+        names = ("draws", "chains", "tune", "target_accept", "cores")
+        options = {name: getattr(self, name) for name in names}
+        options |= {"random_seed": seed, "progressbar": False}
+        if self.model == "stack" or isinstance(self.model, list | tuple | dict):
+            models = None if self.model == "stack" else self.model
+            self.result_ = compare(fit_all(data, models, **options), progressbar=False)
+        else:
+            self.result_ = fit(data, self.model, **options)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The posterior predictive probabilities, [row, class] in the order of `classes_`."""
+        check_is_fitted(self, "result_")
+        frame = self._frame(X, reset=False).set_axis(self._names, axis="columns")
+        return self.result_.predict_proba(frame, unseen=self.unseen).to_numpy(copy=True)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class of each row."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            return as_table(X).frame
+        # NumPy would turn the numbers in a list of mixed rows into text.
+        X = np.array(X, dtype=object) if isinstance(X, list) else X
+        return pd.DataFrame(
+            validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan")
+        )
+
+    def _dataset(self, X: Any, y: Any) -> Dataset:
+        outcome = spell(getattr(y, "name", None)) or "y"
+        y = validate_data(self, y=y)
+        check_classification_targets(y)
+        frame = self._frame(X, reset=True)
+        check_consistent_length(frame, y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self._names = frame.columns
+        while outcome in map(spell, frame.columns):
+            outcome += "_"
+
+        # To scikit-learn every label is a class, even "NA" or a code listed in `missing`.
+        labels = self.classes_.tolist()
+        stand_ins = np.array(
+            [f"[{at:03}] {label}" for at, label in enumerate(labels)], dtype=object
+        )
+        frame = frame.copy(deep=False)
+        frame[outcome] = stand_ins[codes]
+        data = Dataset(frame, outcome, missing=self.missing, kinds=self.kinds)
+        data.schema = Schema.model_validate(
+            {name: getattr(data.schema, name) for name in Schema.model_fields} | {"classes": labels}
+        )
+        return data

@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.compose import ColumnTransformer
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    parametrize_with_checks,
+)
+
+import bayes_mnar as bm
+
+# Conjugate models keep these tests quick; the adapter is the same for all.
+QUICK = {"draws": 250, "random_state": 0}
+
+
+@pytest.fixture
+def votes():
+    frame = bm.datasets.house_votes()
+    return frame.drop(columns="party"), frame["party"]
+
+
+@pytest.mark.filterwarnings("ignore::bayes_mnar.data.messages.DataWarning")
+@parametrize_with_checks([bm.MNARClassifier("naive_bayes", **QUICK)])
+def test_it_passes_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_it_checks_column_names_as_scikit_learn_does():
+    check_dataframe_column_names_consistency("MNAR", bm.MNARClassifier("naive_bayes", **QUICK))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda x: x,
+        lambda x: x.to_numpy(float, na_value=np.nan),
+        lambda x: x.to_numpy(object, na_value=None).tolist(),
+        lambda x: x.astype("str").to_numpy(),
+        pl.from_pandas,
+    ],
+)
+def test_frames_and_arrays_give_the_librarys_probabilities(votes, convert):
+    x, y = votes
+    expected = bm.fit(bm.Dataset(x.join(y), "party"), "naive_bayes_silence").predict_proba(x)
+    classifier = bm.MNARClassifier("naive_bayes_silence", **QUICK).fit(convert(x), y)
+    np.testing.assert_allclose(classifier.predict_proba(convert(x)), expected)
+    assert classifier.result_.data.schema.classes == ("democrat", "republican")
+
+
+@pytest.mark.parametrize("labels", [["NA", "EU"], [-1, 1], ["Yes", "no"], ["yes", "Yes"]])
+def test_every_label_is_a_class_even_if_it_looks_like_silence(labels):
+    x, y = pd.DataFrame({"y": [0, 1, -1, 1]}), np.array(labels * 2)
+    classifier = bm.MNARClassifier("naive_bayes_silence", missing=-1, **QUICK).fit(x, y)
+    assert classifier.predict(x).tolist() == y.tolist()
+
+
+def test_it_works_in_a_pipeline_and_in_a_parallel_search(votes):
+    columns = ColumnTransformer([("drop", "drop", ["crime"])], remainder="passthrough")
+    pipeline = make_pipeline(
+        columns.set_output(transform="pandas"), bm.MNARClassifier("naive_bayes", **QUICK)
+    )
+    options = {"cv": 3, "scoring": "neg_log_loss", "error_score": "raise"}
+    serial = cross_val_score(pipeline, *votes, **options)
+    grid = {"mnarclassifier__model": ["intercept", bm.NaiveBayes()]}
+    search = GridSearchCV(pipeline, grid, n_jobs=2, **options).fit(*votes)
+    assert search.cv_results_["mean_test_score"][1] == pytest.approx(serial.mean())
+
+
+def test_a_list_of_models_is_stacked(votes):
+    x, y = votes
+    classifier = bm.MNARClassifier(["intercept", "naive_bayes"], **QUICK).fit(x, y)
+    stack = classifier.result_
+    mixture = sum(w * stack.fits[name].predict_proba(x) for name, w in stack.weights.items())
+    assert stack.weights.min() > 0
+    np.testing.assert_allclose(classifier.predict_proba(x), mixture)
