@@ -1,0 +1,79 @@
+"""Logistic regression pattern by pattern (Reyero Lobo et al.), partially pooled."""
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pytensor.tensor import TensorVariable
+from scipy.sparse import csr_array, hstack
+
+from ..data.dataset import Dataset
+from ..data.reports import Reports
+from ..data.schema import Schema
+from .base import Arrays, Tensors
+from .linear import LinearBuilder
+from .lr_pm import LRPlusMinus
+from .numbers import standard_scores
+from .patterns import (
+    add_pattern_dims,
+    learn_patterns,
+    measured,
+    own_entries,
+    pattern_indicators,
+    spread_out,
+    why_patterns_add_nothing,
+)
+from .regression import Block, declare_weights, joined_weights
+from .shrinkage import learned_scale
+
+
+class PatternLogistic(LinearBuilder):
+    """A shared logistic regression, from which each common pattern's intercept and slopes depart.
+
+    A pattern is which numeric columns a row reports. How far patterns depart is learned, so the
+    model lies between one regression and one per pattern. A rare or new pattern has the shared one.
+
+    Parameters
+    ----------
+    shared
+        The regression that all patterns share. It alone handles yes/no and categorical columns.
+    min_rows, max_patterns
+        A pattern has weights of its own if it has this many rows, and is among this many commonest.
+    scale
+        The prior median of ``pattern_scale``, the size of a departure in the log odds. That of
+        ``pattern_slope_scale`` is half as much for a standard deviation of a number.
+    """
+
+    shared: LRPlusMinus = LRPlusMinus(sign="soft")
+    min_rows: PositiveInt = 5
+    max_patterns: NonNegativeInt = 32
+    scale: PositiveFloat = 0.2
+
+    def left_out(self, data: Dataset) -> str | None:
+        return why_patterns_add_nothing(data, "'lr_pm_soft'")
+
+    def learn(self, data: Dataset) -> Arrays:
+        return {**self.shared.learn(data), **learn_patterns(data, self.min_rows, self.max_patterns)}
+
+    def priors(self, data: Dataset, state: Arrays) -> None:
+        self.shared.priors(data, state)
+        add_pattern_dims(data, state)
+        indicators, slopes = _own_features(data.reports, state)
+        blocks = []
+        if indicators.shape[1]:
+            scale = learned_scale("pattern_scale", self.scale)
+            blocks.append(Block("pattern", "pattern", indicators, scale))
+        if slopes.shape[1]:
+            scale = learned_scale("pattern_slope_scale", self.scale / 2)
+            blocks.append(Block("pattern_slope", "pattern_number", slopes, scale))
+        declare_weights(data, blocks)
+
+    def design(self, reports: Reports, schema: Schema, state: Arrays) -> csr_array:
+        shared = self.shared.design(reports, schema, state)
+        return hstack([shared, *_own_features(reports, state)], format="csr")
+
+    def weights(self, p: Tensors) -> TensorVariable:
+        return joined_weights(self.shared.weights(p), p, ("pattern", "pattern_slope"))
+
+
+def _own_features(reports: Reports, state: Arrays) -> tuple[csr_array, csr_array]:
+    z, reported = standard_scores(reports, state)
+    n_slopes = measured(state["patterns"], state).sum()
+    return pattern_indicators(reports, state), spread_out(z, own_entries(reported, state), n_slopes)
