@@ -98,7 +98,7 @@ class LinearBuilder(Builder):
     def _scoring_weights(self, p: Tensors) -> TensorVariable:
         weights = self.weights(p)
         if weights.ndim == 2 and not self.generative:
-            weights = weights[1:] - weights[:1]
+            weights = weights[1:] - weights[0]
         return weights.T
 
 

@@ -9,6 +9,7 @@ finds its arrays through a table of addresses and shapes, and so serves data of 
 import ctypes
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from math import prod
 from typing import Any
 
@@ -74,7 +75,10 @@ class Signature:
             dtype = f"np.dtype('{array.dtype}')"
             lines.append(f"a{i} = carray(pointer({base}t[{at}]), ({shape}), {dtype})")
             at += 1 + array.ndim
-        lines.append(f"out = graph({', '.join(f'a{i}' for i in range(len(lines)))})")
+        # Python passes over 30 arguments through a list, which numba cannot follow in a `try`.
+        groups = batched((f"a{i}," for i in range(len(lines))), 25)
+        lines.append(f"arrays = {' + '.join(f'({" ".join(group)})' for group in groups)}")
+        lines.append("out = graph(*arrays)")
 
         first = 1 + len(self.parts) if self.density else 0
         lines.append(f"if t[0] == {_MEASURE}:")
