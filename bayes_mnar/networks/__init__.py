@@ -3,7 +3,7 @@
 Nothing here shares likelihood code with the builders, so each can check the other.
 """
 
-from bayes_mnar.networks.algebra import (
+from .algebra import (
     logistic_to_naive_bayes,
     lr_pm_to_naive_bayes,
     naive_bayes_to_logistic,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from bayes_mnar.networks.network import probabilities
+from .network import probabilities
 
 
 class NaiveBayesParameters(NamedTuple):
@@ -126,5 +126,5 @@ def _interior(name: str, values: ArrayLike, shape: tuple[int, ...]) -> np.ndarra
 def _finite(name: str, values: ArrayLike) -> np.ndarray:
     array = np.array(values, dtype=float, ndmin=1)
     if array.ndim > 1 or not np.isfinite(array).all():
-        raise ValueError(f"{name} is {values}; give finite numbers, in at most one dimension.")
+        raise ValueError(f"{name} is {values!r}; give finite numbers, in at most one dimension.")
     return array

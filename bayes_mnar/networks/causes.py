@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from bayes_mnar.networks.network import Network, probabilities
+from .network import Network, probabilities
 
 
 class IndependentCauses(Network):
@@ -74,7 +74,7 @@ class LogisticNetwork(IndependentCauses):
         self.weights = np.array(weights, dtype=float)
         if self.weights.shape != self.prevalence.shape or not np.isfinite(self._reach):
             raise ValueError(
-                f"bias is {bias} and weights are {weights}; give finite numbers, "
+                f"bias is {bias} and weights are {weights!r}; give finite numbers, "
                 f"with {len(self.prevalence)} weights."
             )
 

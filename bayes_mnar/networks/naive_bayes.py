@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayes_mnar.networks.network import Network, probabilities
+from .network import Network, probabilities
 
 
 class NaiveBayesNetwork(Network):

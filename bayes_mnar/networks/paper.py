@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from bayes_mnar.networks.causes import LogisticNetwork, TableNetwork
-from bayes_mnar.networks.naive_bayes import NaiveBayesNetwork
-from bayes_mnar.networks.network import Network, Seed
+from .causes import LogisticNetwork, TableNetwork
+from .naive_bayes import NaiveBayesNetwork
+from .network import Network, Seed
 
 FAMILIES = ("A", "B", "C", "DLR", "D4")
 MAX_TABLE_PREDICTORS = 20
