@@ -19,7 +19,8 @@ def model(x: np.ndarray, z: np.ndarray, y: np.ndarray, sign: str = "strict") -> 
         lam = 0.5 if sign == "free" else pm.Beta("lam", 1, 1, shape=n_items)
         gamma = 0
         if sign != "strict":
-            departure = scale / 2 if sign == "free" else pm.HalfNormal("departure", median / 2)
+            soft = sign == "soft"
+            departure = pm.LogNormal("departure", np.log(median / 4), 1) if soft else scale / 2
             gamma = pm.StudentT("gamma", nu=4, sigma=departure, shape=n_items)
         w_yes = pm.Deterministic("w_yes", delta * (1 - lam) + gamma)
         w_no = pm.Deterministic("w_no", -delta * lam + gamma)

@@ -44,6 +44,8 @@ class Builder(BaseModel):
 
     #: Whether the score is log p(class, reports), as opposed to log p(class | reports).
     generative: ClassVar[bool] = False
+    #: Whether `exact_draws` are independent, as opposed to a Markov chain that needs checking.
+    conjugate: ClassVar[bool] = False
 
     def refusal(self, data: Dataset) -> str | None:
         """Say why this model cannot be fitted to ``data``, and what to use instead."""

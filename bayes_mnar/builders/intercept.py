@@ -29,6 +29,7 @@ class Intercept(LinearBuilder):
     """
 
     generative: ClassVar[bool] = True
+    conjugate: ClassVar[bool] = True
 
     class_concentration: PositiveFloat = 1.0
 

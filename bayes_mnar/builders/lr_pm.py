@@ -124,7 +124,7 @@ class LRPlusMinus(LinearBuilder):
     def _departure(self, scale: TensorVariable, median: float) -> TensorVariable | None:
         """The scale of γ. At half that of δ, with λ = 1/2, the signs are equal half the time."""
         if self.sign == "soft":
-            return pm.HalfNormal("departure", pm.Data("departure_scale", median / 2))
+            return learned_scale("departure", median / 4)
         return scale / 2 if self.sign == "free" else None
 
     def _yes_and_no(

@@ -49,6 +49,8 @@ class Comparison:
         The models that `fit_all` skipped, and why.
     method : str
         The kind of cross-validation, in words.
+    options : dict
+        The arguments of `compare` that were not at their defaults; ``groups`` only as True.
     """
 
     table: pd.DataFrame
@@ -56,6 +58,7 @@ class Comparison:
     fits: dict[str, Fit]
     left_out: dict[str, str]
     method: str
+    options: dict[str, Any]
 
     @property
     def best(self) -> Fit:
@@ -170,7 +173,9 @@ def compare(
         method = f"{'' if groups is None else 'grouped '}{split.n_folds}-fold cross-validation"
     table = _table(scores, list(named), flags)
     stack = _stack(scores, list(named).index(table.index[0]))
-    return Comparison(table, stack, named, dict(getattr(fits, "left_out", {})), method)
+    given = {"folds": folds, "groups": groups is not None, "random_seed": random_seed}
+    options = {k: v for k, v in given.items() if v} | ({} if repair else {"repair": False})
+    return Comparison(table, stack, named, dict(getattr(fits, "left_out", {})), method, options)
 
 
 def fits_by_name(fits: Mapping[str, Fit] | Iterable[Fit]) -> dict[str, Fit]:

@@ -21,13 +21,15 @@ from ..numerics.parallel import map_chunks
 from ..numerics.scores import log_average, log_likelihood, log_softmax
 from . import storage
 from .convergence import Convergence, convergence_of
+from .explanation import explain
 from .nuts import Settings
-from .posterior import Posterior
+from .posterior import Posterior, tails
 from .programs import compiled_scorer
 from .sampling import MAX_VALUES, sample
 
 _METHODS = {
-    "exact": "drawn without NUTS",
+    "conjugate": "independent",
+    "gibbs": "Gibbs sampling",
     "nuts": "NUTS",
     "reweighted": "NUTS on summarised rows, reweighted by all rows",
 }
@@ -87,17 +89,19 @@ class Fit:
         pandas.DataFrame
             The cases' index by the columns ``(class, "lower" | "probability" | "upper")``.
         """
-        tails = _tails(prob)
+        quantiles = tails(prob)
         reports, index = self.data.schema.encode(new, unseen=unseen)
         distinct, position = reports.distinct()
 
         def bounds(scores: np.ndarray, rows: slice) -> np.ndarray:
-            return np.quantile(log_softmax(scores, len(self._classes))[0], tails, axis=2)
+            return np.quantile(log_softmax(scores, len(self._classes))[0], quantiles, axis=2)
 
         lower, upper = np.concatenate(self.map_scores(bounds, distinct), axis=1)
         table = np.exp(np.stack([lower, self.log_proba(distinct), upper], axis=2))
         columns = pd.MultiIndex.from_product([self._classes, ["lower", "probability", "upper"]])
         return pd.DataFrame(table[position].reshape(len(index), len(columns)), index, columns)
+
+    explain = explain
 
     def summary(
         self, var_names: str | Sequence[str] | None = None, prob: float = 0.9
@@ -109,7 +113,7 @@ class Fit:
             if name not in posterior.names:
                 raise ValueError(f"{self.name} has no variable {name!r}. It has {posterior.names}.")
             draws = posterior.draws[name].reshape(posterior.n_draws, -1)
-            lower, upper = np.quantile(draws, _tails(prob), axis=0)
+            lower, upper = np.quantile(draws, tails(prob), axis=0)
             rhat, ess = posterior.mixing[name]
             table = {"mean": draws.mean(axis=0), "sd": draws.std(axis=0, ddof=1)}
             table |= {"lower": lower, "upper": upper, "ess_bulk": ess, "r_hat": rhat}
@@ -248,9 +252,3 @@ def load(path: str | os.PathLike[str]) -> Fit:
         if not np.allclose(fit._check_values(), expected, rtol=0, atol=1e-6):
             raise ValueError("it no longer gives the predictions that were saved with it")
     return fit
-
-
-def _tails(prob: float) -> list[float]:
-    if not 0 < prob < 1:
-        raise ValueError(f"prob={prob!r} is not between 0 and 1. For a 90% interval pass 0.9.")
-    return [(1 - prob) / 2, (1 + prob) / 2]

@@ -36,7 +36,7 @@ def _pointer(typing_context: Any, address: Any) -> Any:
     return numba.types.voidptr(numba.int64), codegen
 
 
-@numba.njit(cache=True, no_cpython_wrapper=True)
+@numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def _write(values: np.ndarray, address: int) -> int:
     """Copy values to an address, and return the address that follows them."""
     flat = values.ravel()
@@ -46,7 +46,7 @@ def _write(values: np.ndarray, address: int) -> int:
     return address + 8 * len(flat)
 
 
-@numba.njit(cache=True, no_cpython_wrapper=True)
+@numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def _all_finite(address: int, length: int) -> bool:
     values, finite = numba.carray(_pointer(address), length, np.float64), True
     for i in range(length):

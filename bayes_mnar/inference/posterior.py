@@ -17,8 +17,8 @@ class Posterior:
     draws: dict[str, np.ndarray]
     dims: dict[str, list[str]]
     coords: dict[str, list[Any]]
-    #: "exact": without NUTS. "reweighted": NUTS on a surrogate, resampled by exact weights.
-    method: Literal["exact", "nuts", "reweighted"]
+    #: "reweighted" is NUTS on a surrogate, resampled by exact weights.
+    method: Literal["conjugate", "gibbs", "nuts", "reweighted"]
     #: NUTS's ``[chain, draw]`` statistics.
     statistics: dict[str, np.ndarray] = field(default_factory=dict)
     #: What the sampler did beyond its settings.
@@ -53,6 +53,9 @@ class Posterior:
     @cached_property
     def mixing(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """R-hat and bulk ESS of each variable in `names`, flattened."""
+        if self.method == "conjugate":  # Of independent draws, estimates would show only noise.
+            ones = {name: np.ones(self.draws[name][0, 0].size) for name in self.names}
+            return {name: (x, self.n_draws * x) for name, x in ones.items()}
         return {name: rhat_and_bulk_ess(self._by_parameter(name)) for name in self.names}
 
     @cached_property
@@ -86,3 +89,10 @@ class Posterior:
 
     def _by_parameter(self, name: str) -> np.ndarray:
         return self.draws[name].reshape(*self.size, -1)
+
+
+def tails(prob: float) -> list[float]:
+    """The quantiles that bound an equal-tailed interval."""
+    if not 0 < prob < 1:
+        raise ValueError(f"prob={prob!r} is not between 0 and 1. For a 90% interval pass 0.9.")
+    return [(1 - prob) / 2, (1 + prob) / 2]
