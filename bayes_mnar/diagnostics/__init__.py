@@ -1,1 +1,6 @@
 """Checks and tables that are functions of a fit."""
+
+from .descriptive import common_patterns, report_weights, unreported_shares
+from .records import Check, Diagnosis
+
+__all__ = ["Check", "Diagnosis", "common_patterns", "report_weights", "unreported_shares"]

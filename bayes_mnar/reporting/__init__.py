@@ -1,0 +1,1 @@
+"""The report on a comparison: one HTML page, or its numbers as JSON."""

@@ -1,0 +1,100 @@
+"""The report's own sentences: what each model is, and the answer that opens the page."""
+
+from collections.abc import Sequence
+from inspect import getdoc
+from typing import Any
+
+from scipy.stats import entropy
+
+from ..builders import registry
+from ..comparison.cells import cell_scores
+from ..comparison.compare import TIED, Comparison
+from ..inference.fitted import Fit
+from .findings import Findings
+
+_PLAIN = {
+    "intercept": "Knows only how common each class is.",
+    "naive_bayes": "Takes reports as independent clues, and ignores silence.",
+    "naive_bayes_silence": "Takes reports and silences as independent clues.",
+    "lr_pm": "Weighs each report. Silence lies between yes and no.",
+    "lr_pm_soft": "Weighs each report. Silence may lie outside yes and no, if the data insist.",
+    "lr_pm_free": "Weighs each report. Silence may lie anywhere.",
+    "lr_pm_smooth": "As lr_pm_soft, and a number's effect may curve.",
+    "selection_nb": "Models what is true and what gets reported. Clues are independent.",
+    "selection_logistic": "Models what is true and what gets reported. Effects add up.",
+    "selection_table": "Models what is true and what gets reported. Effects may interact.",
+    "impute_logistic": "Fills the gaps, then weighs each value.",
+    "impute_lda": "Fills the gaps, then fits a bell curve to each class.",
+    "lda": "Fits a bell curve to each class, from the numbers that were reported.",
+    "pattern_lda": "Fits bell curves for each pattern of gaps.",
+    "pattern_logistic": "Weighs the values anew for each pattern of gaps.",
+}
+# Below this, the standard errors of a comparison are themselves unreliable (Sivula et al., 2025).
+_FEW_ROWS = 100
+
+
+def described(fit: Fit) -> str:
+    """A model in one sentence: ours for a named model, else the first line of its docstring."""
+    summary = (getdoc(type(fit.builder)) or "").partition("\n")[0]
+    return _PLAIN.get(registry.name_of(fit.builder), summary)
+
+
+def answer(findings: Findings) -> list[dict[str, Any]]:
+    """Four questions, each with its answer as paragraphs."""
+    checks = findings.diagnosis
+    parts = {
+        "Which model predicts best?": [_best(findings.comparison)],
+        "Does it tell us anything that something was not reported?": [checks["silence"].sentence],
+        "Does silence lie between “yes” and “no” (Theorem 3)?": [checks["theorem_3"].sentence],
+        "What should not be trusted?": _cautions(findings),
+    }
+    return [{"question": question, "answer": text} for question, text in parts.items()]
+
+
+def _best(comparison: Comparison) -> str:
+    table = comparison.table
+    best, *others = table.index
+    if not others:
+        ranking = f"{best} is the only model that was fitted."
+    elif tied := table.index[table["verdict"] == TIED].tolist():
+        ranking = f"{best} scores best, but these data cannot tell it from {_joined(tied, 'or')}."
+    else:
+        gap, se = table[["elpd_diff", "dse"]].iloc[1]
+        ranking = f"{best}, clearly: it leads {others[0]} by {-gap:,.1f} ± {se:,.1f} nats."
+    loss, guess = table["log_loss"].iloc[0], entropy(comparison.best.data.class_counts)
+    change = f"{1 - loss / guess:.0%} less than" if loss < 0.995 * guess else "no better than"
+    return (
+        f"{ranking} On rows that it has not seen its error (log-loss) is {loss:.3f}, which is "
+        f"{change} the {guess:.3f} of knowing only how common each class is."
+    )
+
+
+def _cautions(findings: Findings) -> list[str]:
+    comparison, cautions = findings.comparison, []
+    for name, check in findings.diagnosis.items():
+        if check.verdict != "warning":
+            continue
+        if name == "convergence":
+            failed = _joined(check.flagged.index.tolist(), "and")
+            cautions.append(f"The figures of {failed} may be off: the sampler did not converge.")
+        else:
+            cautions.append(f"{check.title} {check.sentence}")
+    if not comparison.options.get("repair", True):
+        shaky = [n for n, fit in comparison.fits.items() if cell_scores(fit, False).flagged.any()]
+        if shaky:
+            cautions.append(
+                f"The scores of {_joined(shaky, 'and')} are probably too good: the shortcut to "
+                "leave-one-out failed on some rows, and they were not repaired."
+            )
+    if findings.data.n_rows < _FEW_ROWS:
+        cautions.append(f"With under {_FEW_ROWS} rows, the ranking is less sure than it looks.")
+    always = (
+        "These are associations, not causes, and they hold only where things go unreported "
+        "the way they did here."
+    )
+    return [*cautions, always] if cautions else [f"No check raised a warning. {always}"]
+
+
+def _joined(names: Sequence[Any], word: str) -> str:
+    *most, last = map(str, names)
+    return f"{', '.join(most)} {word} {last}" if most else last
