@@ -1,0 +1,37 @@
+"""Whether the sampler did its job."""
+
+from dataclasses import asdict
+
+import pandas as pd
+
+from .evidence import Evidence
+from .records import Check
+
+TITLE = "Did the sampler converge?"
+
+
+def convergence(evidence: Evidence) -> Check:
+    """The worst R-hat and effective sample size, and the divergences, of every fit in hand."""
+    fits = evidence.fits
+    table = pd.DataFrame(
+        [asdict(fit.convergence) for fit in fits.values()], pd.Index(fits, name="model")
+    )
+    table["notes"] = [" ".join(fit.posterior.notes) for fit in fits.values()]
+    problems = table.pop("problems").map("; ".join)
+    table["flagged"] = problems != ""
+    figures = {
+        "rhat": float(table["rhat"].max()),
+        "ess": float(table["ess"].min()),
+        "divergences": float(table["divergences"].sum()),
+    }
+    if table["flagged"].any():
+        failed = (f"{name} has not converged: {why}." for name, why in problems.items() if why)
+        remedy = "target_accept=0.99" if figures["divergences"] else "more draws"
+        next_step = f"Fit again with {remedy} before relying on its intervals."
+        return Check(TITLE, "warning", " ".join(failed), next_step, table, figures)
+    sentence = (
+        f"Yes. R-hat is at most {figures['rhat']:.3f}, the effective sample size is at least "
+        f"{figures['ess']:,.0f}, and no draw diverged."
+    )
+    sentence = " ".join([sentence, *evidence.fit.posterior.notes])
+    return Check(TITLE, "ok", sentence, "", table, figures)
