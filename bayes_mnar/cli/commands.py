@@ -34,7 +34,7 @@ def compare(args: Namespace) -> None:
     print(comparison)
     if args.output is not None:
         write_csv(comparison.table.reset_index(names="model"), args.output)
-    _report(comparison, args.report)
+    _report(comparison, args)
 
 
 def demo(args: Namespace) -> None:
@@ -48,7 +48,7 @@ def demo(args: Namespace) -> None:
     )
     comparison = bm.compare(bm.fit_all(data, **_sampling(args)), progressbar=not args.quiet)
     print(comparison)
-    _report(comparison, args.report)
+    _report(comparison, args)
 
 
 def fit(args: Namespace) -> None:
@@ -94,7 +94,7 @@ def _sampling(args: Namespace) -> dict[str, Any]:
     return given | {"random_seed": args.seed, "progressbar": not args.quiet}
 
 
-def _report(comparison: bm.Comparison, path: str | None) -> None:
-    if path is not None:
-        bm.report(comparison, path)
-        print(f"\nWrote {path}")
+def _report(comparison: bm.Comparison, args: Namespace) -> None:
+    if args.report is not None:
+        bm.report(comparison, args.report, call=args.call)
+        print(f"\nWrote {args.report}")

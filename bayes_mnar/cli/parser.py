@@ -56,7 +56,9 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="MODEL",
         help=f"default: all that suit; each is {models}",
     )
-    compare.add_argument("--report", metavar="OUT.html", help="write a report")
+    compare.add_argument(
+        "--report", metavar="OUT.html", help="write a report; OUT.json gets its numbers"
+    )
     compare.add_argument("--output", "-o", metavar="OUT.csv", help="write the table as CSV")
     compare.add_argument(
         "--folds", type=_at_least(2), metavar="K", help="score by K-fold refits instead of LOO"

@@ -15,6 +15,7 @@ from .messages import listing, quote
 from .schema import NO_YES, Column, Kind
 from .values import TICKS, Silence, are_yes_no, as_number, level_key, plain_numbers, spell
 
+DATES = "dates or times"
 _MOST_CODES = 5
 _ROWS_PER_CODE = 5
 _MANY = 20  # distinct values, below which a column is not taken for ids or free text
@@ -131,20 +132,20 @@ def examine(name: str, said: Said, kind: Kind | None) -> Finding:
 
 
 def _infer(name: str, said: Said) -> Finding:
-    is_number = ~np.isnan(said.numbers)
-    if is_number.all():
+    if not np.isnan(said.numbers).any():
         return _infer_from_numbers(name, said)
-    texts = said.texts
+    # Ids and times can have millions of values, and a sample shows what they are.
+    texts = list(map(spell, said.values[:: 1 + len(said.values) // MAX_LEVELS]))
     if are_yes_no(texts):
         return _boolean(name, said)
     if all(text.casefold() in TICKS for text in texts):
         return replace(_boolean(name, said), rule="checkbox: a tick is yes")
     if 2 * sum(bool(_DATE.fullmatch(text)) for text in texts) > len(texts):
-        return Finding(name, rule="dates or times")
+        return Finding(name, rule=DATES)
     distinct, rows = np.count_nonzero(said.tally), said.tally.sum()
     if distinct >= _MANY and _ID_NAME.search(name):
         return Finding(name, rule="ids")
-    if not said.declared and _is_meant_as_numbers(said, is_number):
+    if not said.declared and _is_meant_as_numbers(said.numbers, texts):
         return _numeric(name, said)
     if (distinct >= _MANY and 2 * distinct > rows) or distinct == rows >= _MANY // 2:
         return Finding(name, rule="ids or free text")
@@ -178,12 +179,13 @@ def _are_small_codes(numbers: np.ndarray) -> bool:
     return bool(np.isin(numbers, range(10)).all()) and len(set(numbers)) <= _MOST_CODES
 
 
-def _is_meant_as_numbers(said: Said, is_number: np.ndarray) -> bool:
-    if 2 * is_number.sum() > len(is_number) and not _are_small_codes(said.numbers[is_number]):
+def _is_meant_as_numbers(numbers: np.ndarray, texts: list[str]) -> bool:
+    plain = numbers[~np.isnan(numbers)]
+    if 2 * len(plain) > len(numbers) and not _are_small_codes(plain):
         return True
-    marked = [text for text in said.texts if _MARKED_NUMBER.fullmatch(text)]
+    marked = [text for text in texts if _MARKED_NUMBER.fullmatch(text)]
     many = len(marked) > 2 * _MOST_CODES or (len(marked) > 2 and any("," in t for t in marked))
-    return many and 2 * len(marked) > len(is_number)
+    return many and 2 * len(marked) > len(texts)
 
 
 def _boolean(name: str, said: Said) -> Finding:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .kinds import Finding, examine, sift
+from .kinds import DATES, Finding, examine, sift
 from .limits import MAX_NUMBERS, MAX_PARAMETERS
 from .mentions import Cases, Mentions
 from .messages import counted, listing, quote, suggestion
@@ -135,6 +135,9 @@ def examine_all(lines: Lines, choices: Choices, reserved: Container[str | None])
 def _examine_column(lines: Lines, name: str, choices: Choices) -> Finding:
     if name in choices.drop:
         return Finding(name, rule="dropped")
+    column = lines.cases.table.column(name)
+    if column.dtype.kind in "mM" and name not in choices.kinds and column.notna().any():
+        return Finding(name, rule=DATES, reported=int(lines.counts @ column.notna()))
     try:
         factor = lines.cases.table.factor(name)
     except ValueError as error:

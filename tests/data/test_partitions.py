@@ -2,7 +2,8 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
+from joblib import parallel_config
 
 import bayes_mnar as bm
 from bayes_mnar.data import partitions
@@ -46,6 +47,30 @@ def test_a_cluster_counts_the_cells_that_memory_does(cluster, frame, options):
         cells = expected.with_counts(expected.counts)
         pd.testing.assert_frame_equal(data.to_frame(), cells.to_frame())
     pd.testing.assert_frame_equal(found.describe(), expected.describe())
+
+
+def test_counted_rows_compare_as_the_rows_in_memory_do(cluster, frame):
+    def table(source):
+        data = bm.Dataset(source, "y", drop=["id", "dose"])
+        fits = bm.fit_all(data, ["intercept", "naive_bayes"], random_seed=0)
+        return bm.compare(fits).table[["elpd", "se", "elpd_diff", "dse"]]
+
+    pd.testing.assert_frame_equal(table(dd.from_pandas(frame, npartitions=3)), table(frame))
+
+
+def test_fits_and_folds_run_on_the_cluster_with_the_same_result(cluster, frame):
+    data = bm.Dataset(frame, "y", drop=["id", "dose"])
+
+    def table():
+        fits = bm.fit_all(data, ["intercept", "naive_bayes"], random_seed=0)
+        return bm.compare(fits, folds=2).table
+
+    here = table()
+    with parallel_config(backend="dask"), get_task_stream() as stream:
+        there = table()
+    assert sum("_fit" in task["key"] for task in stream.data) == 2
+    assert any("_refit" in task["key"] for task in stream.data)
+    pd.testing.assert_frame_equal(there, here)
 
 
 def test_too_many_distinct_rows_are_refused_by_naming_the_column(cluster, frame, monkeypatch):

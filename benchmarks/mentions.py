@@ -1,0 +1,97 @@
+"""How time and memory grow with the cases and the vocabulary of a mention list.
+
+    python -m benchmarks.mentions
+    python -m benchmarks.mentions --sizes 1000x200 --models lr_pm
+
+Every case mentions about six items, whatever the vocabulary. Each line is measured in a fresh
+process, after a tiny fit that loads the compiled code. Times are CPU seconds.
+"""
+
+import argparse
+import resource
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import bayes_mnar as bm
+
+SIZES = ["1000x200", "10000x2000", "10000x20000", "100000x2000", "100000x20000"]
+MODELS = ["naive_bayes", "naive_bayes_silence", "lr_pm"]
+MENTIONS_PER_CASE = 6
+
+
+def simulate(n_cases: int, n_items: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A mention list with Zipf-like item frequencies, and its roster, from an LR± model."""
+    rng = np.random.default_rng(0)
+    popularity = 1 / (np.arange(n_items) + 50)
+    case = np.repeat(np.arange(n_cases), rng.poisson(MENTIONS_PER_CASE, n_cases))
+    item = rng.choice(n_items, len(case), p=popularity / popularity.sum())
+    mentions = pd.DataFrame({"case": case, "item": item}).drop_duplicates()
+    mentions["value"] = rng.random(len(mentions)) < 0.7
+    weights = rng.normal(size=n_items)[mentions["item"]] * np.where(mentions["value"], 0.7, -0.3)
+    log_odds = np.bincount(mentions["case"], weights, n_cases)
+    cases = pd.DataFrame({"case": np.arange(n_cases), "y": rng.random(n_cases) < expit(log_odds)})
+    return mentions, cases
+
+
+def timed[T](work: Callable[[], T]) -> tuple[T, float]:
+    start = time.process_time()
+    return work(), time.process_time() - start
+
+
+def peak_megabytes() -> float:
+    """The largest resident size of this process so far."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def measure(model: str, size: str, draws: int, chains: int) -> dict[str, Any]:
+    warnings.simplefilter("ignore", bm.ConvergenceWarning)  # the table shows R-hat
+    options = {"draws": draws, "chains": chains, "random_seed": 0, "progressbar": False}
+    tiny = simulate(100, 20)
+    bm.fit(bm.Dataset.from_mentions(*tiny, "y"), model, **options).predict_proba(tiny)
+
+    mentions, cases = simulate(*map(int, size.split("x")))
+    data, read = timed(lambda: bm.Dataset.from_mentions(mentions, cases, "y"))
+    fit, fitting = timed(lambda: bm.fit(data, model, **options))
+    _, predicting = timed(lambda: fit.predict_proba((mentions, cases)))
+    _, hundred = timed(lambda: [fit.predict_proba({"0": True, "1": False}) for _ in range(100)])
+    return {
+        "model": model,
+        "cases": len(cases),
+        "items": len(data.schema.columns),
+        "mentions": len(mentions),
+        "read_s": read,
+        "fit_s": fitting,
+        "predict_all_s": predicting,
+        "one_dict_ms": 10 * hundred,
+        "peak_MB": round(peak_megabytes()),
+        "r_hat": fit.convergence.rhat,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Growth with the size of a mention list.")
+    parser.add_argument("--sizes", nargs="+", default=SIZES, metavar="CASESxITEMS")
+    parser.add_argument("--models", nargs="+", default=MODELS)
+    parser.add_argument("--draws", type=int, default=250)
+    parser.add_argument("--chains", type=int, default=2)
+    args = parser.parse_args()
+    rows = []
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for model in args.models:
+            for size in args.sizes:
+                rows.append(pool.submit(measure, model, size, args.draws, args.chains).result())
+                print(rows[-1], file=sys.stderr)
+    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.2f}".format))
+
+
+if __name__ == "__main__":
+    main()
