@@ -115,10 +115,12 @@ class SelectionNaiveBayes(SelectionBuilder, LinearBuilder):
         margin = -(a + b * mu) / width
         silent = pt.maximum(pt.exp(_log_ndtr(margin)), TINY)
         hidden = mu - b * variance / width * _hazard(margin)
+        hidden = pm.Deterministic("mu_silent", hidden, dims=dims)
+        overall = _over_classes(silent, p_class)
+        pm.Deterministic("p_reported", 1 - overall, dims="number")
         means = {
             "true_mean": _over_classes(mu, p_class),
-            "mean_given_silent": _over_classes(silent * hidden, p_class)
-            / _over_classes(silent, p_class),
+            "mean_given_silent": _over_classes(silent * hidden, p_class) / overall,
         }
         origin = pm.Data("center", state["center"])
         unit = pm.Data("spread", np.where(varies, state["spread"], 0))

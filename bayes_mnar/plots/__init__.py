@@ -4,8 +4,22 @@ A notebook shows the figure as it is. Elsewhere call its ``savefig``, or pass ``
 axes of your own.
 """
 
-from .effects import weights
+from .effects import explanation, weights
+from .hidden import prevalence, sensitivity, silence
+from .network import network
 from .reports import missingness, patterns
 from .scores import calibration, comparison, pareto_k
 
-__all__ = ["calibration", "comparison", "missingness", "pareto_k", "patterns", "weights"]
+__all__ = [
+    "calibration",
+    "comparison",
+    "explanation",
+    "missingness",
+    "network",
+    "pareto_k",
+    "patterns",
+    "prevalence",
+    "sensitivity",
+    "silence",
+    "weights",
+]
