@@ -117,8 +117,10 @@ def _like(array: np.ndarray) -> Variable:
 def _with_data_as_inputs(
     data: Sequence[Variable], outputs: Sequence[Variable]
 ) -> tuple[list[Variable], list[Variable]]:
-    inputs = [variable.type() for variable in data]
-    return inputs, graph_replace(outputs, dict(zip(data, inputs, strict=True)), strict=False)
+    # PyMC clones graphs on the way. A clone of a shared variable keeps its container.
+    inputs = {variable.container: variable.type() for variable in data}
+    found = [v for v in ancestors(outputs) if getattr(v, "container", None) in inputs]
+    return [*inputs.values()], graph_replace(outputs, {v: inputs[v.container] for v in found})
 
 
 def _numba_function(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> Any:
