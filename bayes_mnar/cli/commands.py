@@ -10,6 +10,7 @@ import pandas as pd
 import bayes_mnar as bm
 
 from ..data.encoding import read_cases
+from ..data.mentions import Cases
 from ..data.values import spell
 from . import inputs
 from .describe import describe
@@ -72,20 +73,25 @@ def predict(args: Namespace) -> None:
     keep = [spell(name) for name in args.keep]
     cases.table.require(keep, "--keep")
 
-    figures: dict[str, Any]
-    if args.interval is None:
-        proba, figures = result.predict_proba(cases, unseen=args.unseen), {}
-    else:
-        bounds = result.predict_interval(cases, args.interval, unseen=args.unseen)
-        proba = bounds.xs("probability", axis="columns", level=1)
-        figures = {
-            f"{end}_{label}": bounds[label, end] for label, end in bounds if end != "probability"
-        }
-    figures = {f"p_{label}": column for label, column in proba.items()} | figures
+    proba, figures = _probabilities(result, cases, args)
     labels = {name: cases.table.column(name).array for name in keep}
     if cases.mentions is not None:
         labels = {str(cases.index.name): cases.index.array} | labels
     write_csv(pd.DataFrame(labels | {"prediction": proba.idxmax(axis=1)} | figures), args.output)
+
+
+def _probabilities(
+    result: bm.Fit, cases: Cases, args: Namespace
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The probabilities by class, and the same with any intervals as named columns."""
+    classes, ends = result.data.schema.classes, {}
+    if args.interval is None:
+        proba = result.predict_proba(cases, unseen=args.unseen)
+    else:
+        bounds = result.predict_interval(cases, args.interval, unseen=args.unseen)
+        proba = pd.DataFrame({k: bounds[k, "probability"] for k in classes})
+        ends = {f"{end}_{k}": bounds[k, end] for k in classes for end in ("lower", "upper")}
+    return proba, {f"p_{k}": column for k, column in proba.items()} | ends
 
 
 def _sampling(args: Namespace) -> dict[str, Any]:

@@ -37,6 +37,7 @@ def describe(args: Namespace) -> None:
 def _describe_columns(args: Namespace, table: Table) -> None:
     findings, n_rows = _survey(args, table)
     _print_findings(findings, n_rows)
+    table.require([] if args.counts is None else [args.counts], "counts=")
     Choices.of(**inputs.column_choices(args)).require_known(finding.name for finding in findings)
     if problems := sum(bool(finding.problem) for finding in findings):
         raise ValueError(f"Found {counted(problems, 'problem')} to settle before fitting.")

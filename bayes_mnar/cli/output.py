@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ..atomic import replacing
+from ..data.files import BINARY_SUFFIXES
 from ..data.values import as_number
 
 
@@ -21,6 +22,11 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None] = 
         path = Path(name).expanduser().resolve()
         if any(path == other or _same_file(path, other) for other in taken):
             raise ValueError(f"{name!r} is already an input or an output. Choose another name.")
+        if name == "/dev/stdout":
+            # It resolves to whatever file the shell redirected to, which would then be replaced.
+            raise ValueError(f"{name} cannot be an output. Without -o, results are printed.")
+        if path.suffix.lower() in BINARY_SUFFIXES:
+            raise ValueError(f"Cannot write {path.suffix} files. For a table, use a .csv name.")
         if path.is_dir():
             raise ValueError(f"{name!r} is a folder. Name a file.")
         if not path.parent.is_dir():
@@ -37,7 +43,7 @@ def write_csv(frame: pd.DataFrame, path: str | None) -> None:
     inert = frame.rename(columns=_inert)
     for at, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
-            inert.isetitem(at, inert.iloc[:, at].astype(object).map(_inert))
+            inert.isetitem(at, inert.iloc[:, at].astype(object).map(_inert).array)
     if path is None:
         inert.to_csv(sys.stdout, index=False, lineterminator="\n")
         return

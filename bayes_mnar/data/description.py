@@ -77,7 +77,7 @@ def _levels(finding: Finding) -> str:
     if finding.column is None or finding.column.kind != "categorical":
         return ""
     levels = finding.column.levels
-    text = ", ".join(levels)
+    text = (" | " if any("," in level for level in levels) else ", ").join(levels)
     return text if len(text) <= 40 else f"{len(levels):,} levels: {text[:28]}…"
 
 

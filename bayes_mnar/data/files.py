@@ -20,6 +20,9 @@ _SEPARATORS = "\t;|,"  # a comma is the likeliest of them to be part of a name, 
 _TITLE_ROWS = 50
 _EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
+_STATA = (".dta",)
+_SPSS = (".sav", ".zsav")
+BINARY_SUFFIXES = (*_EXCEL, *_PARQUET, *_STATA, *_SPSS)
 
 
 class FileOptions(TypedDict, total=False):
@@ -91,8 +94,10 @@ class File:
         """The file's table. `wanted` are names of which the header holds at least one."""
         # A Path keeps pandas from fetching an address.
         path = Path(self.path).expanduser().absolute()
-        if not (path.is_file() or (path.is_dir() and self.is_typed)):
+        if not path.exists():
             raise ValueError(f"There is no file {str(self.path)!r}. Check the path.")
+        if not (path.is_file() or (path.is_dir() and self.is_typed)):
+            raise ValueError(f"{str(self.path)!r} is a folder or a stream. Name a saved file.")
         try:
             return self._read(path, wanted)
         except UnicodeError as error:
@@ -125,9 +130,9 @@ class File:
             raise pd.errors.EmptyDataError
         if suffix in _PARQUET:
             return pd.read_parquet(path)
-        if suffix == ".dta":
+        if suffix in _STATA:
             return pd.read_stata(path)
-        if suffix in (".sav", ".zsav"):
+        if suffix in _SPSS:
             return pd.read_spss(path)
         if suffix in _EXCEL:
             return self._read_sheet(path, wanted)

@@ -128,6 +128,7 @@ def test_describe_shows_every_column_and_every_problem(run, tmp_path):
         (("compare", *VOTES, "--encoding", "utf-99"), 1, "unknown encoding"),
         (("compare", *VOTES, "--report", "./votes.csv"), 1, "already an input"),
         (("compare", *VOTES, "--report", "no/report.html"), 1, "There is no folder 'no'"),
+        (("compare", *VOTES, "-o", "table.xlsx"), 1, "use a .csv name"),
         (("fit", *VOTES, "-o", "."), 1, "is a folder"),
         (("fit", *VOTES, "-o", "f.nc", "--draws", "2"), 1, "--draws 2 is not allowed"),
         (("predict", "votes.csv", "votes.csv"), 1, "not a fit saved by bayes_mnar"),
