@@ -159,9 +159,8 @@ class _Sweep:
         schema = fit.data.schema
         if predictor not in schema.positions:
             hint = suggestion(str(predictor), schema.positions)
-            raise ValueError(
-                f"{quote(predictor)} is not a predictor.{hint or f' Use {listing(schema.positions)}.'}"
-            )
+            hint = hint or f" Use one of {listing(schema.positions)}."
+            raise ValueError(f"{quote(predictor)} is not a predictor.{hint}")
         position = schema.positions[predictor]
         column = schema.columns[position]
         if column.kind == "numeric":

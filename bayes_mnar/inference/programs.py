@@ -125,4 +125,6 @@ def _with_data_as_inputs(
 
 def _numba_function(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> Any:
     borrowed = [pytensor.Out(output, borrow=True) for output in outputs]
-    return pm.compile(list(inputs), borrowed, mode="NUMBA", on_unused_input="ignore")
+    # Shape inference adds assertions that the operations repeat; they double the time to compile.
+    mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert")
+    return pm.compile(list(inputs), borrowed, mode=mode, on_unused_input="ignore")

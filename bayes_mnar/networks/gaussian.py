@@ -81,6 +81,14 @@ class GaussianTruth(ABC):
         """
         return float(1 - self.predict_proba(self.sample(n, random_seed)).max(axis=1).mean())
 
+    def excess_risk(self, new: pd.DataFrame, predicted: ArrayLike) -> float:
+        """How much more often than the Bayes rule the classes `predicted` for `new` are wrong.
+
+        It uses the true probabilities and not the drawn classes, so a few thousand rows suffice.
+        """
+        proba = self.predict_proba(new).to_numpy()
+        return float(np.mean(proba.max(axis=1) - proba[np.arange(len(new)), np.asarray(predicted)]))
+
     def _completions(
         self, x: np.ndarray, seen: np.ndarray, mean: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:

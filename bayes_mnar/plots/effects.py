@@ -8,7 +8,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from .style import BLUE, GREY, INK, ORANGE, SMALL, TINT, canvas, finish, label, of_class
+from .style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    RULE,
+    SMALL,
+    TINT,
+    canvas,
+    finish,
+    intervals,
+    label,
+    of_class,
+    percent,
+    rows,
+)
 
 _MOST_WITH_INTERVALS = 30
 
@@ -28,7 +43,7 @@ def weights(
     of
         With more than two classes, the class whose odds to draw. By default, those of all.
     named
-        How many of the points farthest from the origin to name.
+        How many of the points farthest from the origin to name, if there is room.
     """
     table = of_class(table, of).query("kind == 'boolean'")
     if table.empty:
@@ -42,9 +57,13 @@ def weights(
     barred = same if len(yes) > _MOST_WITH_INTERVALS else same | True
     for chosen, name, color, marker in [
         (~same, "", BLUE, "o"),
-        (same, "yes and no clearly push the same way", ORANGE, "D"),
+        (same, "clearly the same sign", ORANGE, "D"),
     ]:
-        a, b, faint = yes[chosen & barred], no[chosen & barred], {"lw": 0.8, "alpha": 0.4}
+        a, b, faint = (
+            yes[chosen & barred],
+            no[chosen & barred],
+            {"lw": 0.8, "alpha": 0.4, "zorder": 1.5},
+        )
         ax.hlines(b["mean"], a["lower"], a["upper"], color, **faint)
         ax.vlines(a["mean"], b["lower"], b["upper"], color, **faint)
         if chosen.any():
@@ -59,22 +78,54 @@ def weights(
     return finish(ax, "w⁺: what “yes” adds to the log odds", "w⁻: what “no” adds", legend=True)
 
 
+def explanation(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
+    """One case's log odds: where they start, what each report adds, and their total.
+
+    The probability after each step is on the right.
+
+    Parameters
+    ----------
+    table
+        From `Fit.explain`.
+    """
+    ax, y = rows(ax, table.index.tolist()), np.arange(len(table))
+    values = table[["log_odds", "lower", "upper"]].to_numpy()
+    intervals(ax, y[1:-1], values[1:-1])
+    intervals(ax, y[[0, -1]], values[[0, -1]], INK, "s")
+    ax.axvline(0, color=GREY, linewidth=0.8, zorder=1)
+    ax.axhline(len(table) - 1.5, color=RULE, linewidth=0.8)
+    running = ax.secondary_yaxis("right")
+    running.set_yticks(y, [percent(p) for p in table["probability"]], size=SMALL, color=INK)
+    running.tick_params(length=0)
+    running.spines["right"].set_visible(False)
+    first, second = (label(table.attrs[key], 20) for key in ("class", "against"))
+    ax.set_title(f"P({first}) so far", loc="right", x=1.12, size=SMALL, color=INK)
+    return finish(ax, f"log odds of {first}\nagainst {second}")
+
+
 def _quadrants(ax: Axes) -> None:
-    """Centre the axes on zero, and shade where the signs are opposite."""
-    x, y = (max(*np.abs(limits), 0.1) for limits in (ax.get_xlim(), ax.get_ylim()))
-    ax.set(xlim=(-x, x), ylim=(-y, y))
-    for sign, name in [(1, "opposite signs (Theorem 3)"), (-1, "")]:
-        ax.add_patch(Rectangle((0, 0), sign * x, -sign * y, color=TINT, zorder=0, label=name))
+    """Keep some of each quadrant in view, and shade those where the signs are opposite."""
+    x, y = (_around_zero(*limits) for limits in (ax.get_xlim(), ax.get_ylim()))
+    ax.set(xlim=x, ylim=y)
+    for corner, name in [((x[0], y[1]), "opposite signs (Theorem 3)"), ((x[1], y[0]), "")]:
+        ax.add_patch(Rectangle((0, 0), *corner, color=TINT, zorder=0, label=name))
     ax.axhline(0, color=GREY, linewidth=0.6, zorder=1)
     ax.axvline(0, color=GREY, linewidth=0.6, zorder=1)
+
+
+def _around_zero(low: float, high: float) -> tuple[float, float]:
+    margin = max(high - low, 0.5) / 4
+    return min(low, -margin), max(high, margin)
 
 
 def _name_points(ax: Axes, points: list[tuple[str, float, float]], most: int) -> None:
     """Name the first points, skipping those whose names would share a line with an earlier one."""
     lines: list[float] = []
-    for name, x, y in points[: 3 * most]:
-        if len(lines) < most and all(abs(y - other) > 0.1 * ax.get_ylim()[1] for other in lines):
+    middle, spacing = np.mean(ax.get_xlim()), 0.055 * np.ptp(ax.get_ylim())
+    backing = {"color": "white", "alpha": 0.6, "pad": 0.5, "linewidth": 0}
+    look: Any = {"size": SMALL, "color": INK, "in_layout": False, "bbox": backing, "zorder": 1.9}
+    for name, x, y in points[:most]:
+        if all(abs(y - other) > spacing for other in lines):
             lines.append(y)
-            side, look = (-1 if x > 0 else 1), {"size": SMALL, "color": INK, "in_layout": False}
-            align = "right" if x > 0 else "left"
-            ax.annotate(name, (x, y), (4 * side, 3), textcoords="offset points", ha=align, **look)
+            shift, align = (-4, "right") if x > middle else (4, "left")
+            ax.annotate(name, (x, y), (shift, 4), textcoords="offset points", ha=align, **look)

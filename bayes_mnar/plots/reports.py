@@ -8,11 +8,12 @@ from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from .style import BLUE, GREY, INK, RULE, SIZE, SMALL, canvas, figure, finish, labels, rows
+from .style import BLUE, GREY, INK, SIZE, SMALL, figure, finish, labels, rows
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f7fafc", BLUE])
+_SILENT, _REPORTED = "#4a545e", "#eceef0"
 _MOST_CLASSES = 20
-_MOST_NUMBERED = 6  # classes, beyond which a cell is too small for its number
+_MOST_NUMBERED = 12  # classes, beyond which a cell is too small for its number
 
 
 def missingness(table: pd.DataFrame, *, most: int = 20, ax: Axes | None = None) -> Figure:
@@ -30,10 +31,12 @@ def missingness(table: pd.DataFrame, *, most: int = 20, ax: Axes | None = None) 
     _shares(ax, shown.to_numpy(float), shown.columns)
     if shown.shape[1] > _MOST_NUMBERED:
         scale = mpl.cm.ScalarMappable(cmap=_SHADES)
-        bar = ax.figure.colorbar(scale, ax=ax, format=PercentFormatter(1), aspect=30, shrink=0.8)
+        bar = ax.figure.colorbar(
+            scale, ax=ax, format=PercentFormatter(1, symbol=""), aspect=30, shrink=0.8
+        )
         bar.ax.tick_params(labelsize=SMALL, labelcolor=INK, color=GREY)
         bar.ax.spines[:].set_visible(False)
-    return finish(ax, "share of the class's rows that do not report it")
+    return finish(ax, "% of the class that is silent")
 
 
 def patterns(table: pd.DataFrame, *, most: int = 20) -> Figure:
@@ -56,7 +59,7 @@ def patterns(table: pd.DataFrame, *, most: int = 20) -> Figure:
     plot = figure(0.2 * sum(lines) + 1.4)
     above, below = plot.subplots(2, height_ratios=lines)
     rows(above, reported.columns.tolist()).grid(False)
-    colors = ListedColormap([INK, RULE])
+    colors = ListedColormap([_SILENT, _REPORTED])
     above.pcolormesh(*_edges(reported.T.shape), reported.T, cmap=colors, vmin=0, vmax=1, ec="white")
     above.set_xticks([])
     above.spines["bottom"].set_visible(False)
@@ -65,12 +68,12 @@ def patterns(table: pd.DataFrame, *, most: int = 20) -> Figure:
     _shares(rows(below, shares.columns.tolist()), shares.T.to_numpy(), None)
     below.set_xticks(range(len(totals)), [f"{n:,}" for n in totals], size=SMALL)
     below.tick_params(axis="x", labelrotation=90 if totals.max() >= 1000 else 0)
-    return finish(below, "rows with the pattern, and each class's share of them")
+    return finish(below, "rows, and each class's % of them")
 
 
 def _shares(ax: Axes, shares: np.ndarray, headings: pd.Index | None) -> None:
     """A grid of shaded cells, with their percentages where those fit."""
-    canvas(ax, 0).grid(False)
+    ax.grid(False)
     ax.pcolormesh(*_edges(shares.shape), shares, cmap=_SHADES, vmin=0, vmax=1, ec="white", lw=0.5)
     ax.spines["bottom"].set_visible(False)
     ax.tick_params(length=0)
@@ -81,7 +84,9 @@ def _shares(ax: Axes, shares: np.ndarray, headings: pd.Index | None) -> None:
     if shares.shape[1] <= _MOST_NUMBERED or headings is None:
         for (row, column), share in np.ndenumerate(shares):
             color = "white" if share > 0.7 else INK
-            ax.text(column, row, f"{share:.0%}", ha="center", va="center", size=7.5, color=color)
+            ax.text(
+                column, row, f"{100 * share:.0f}", ha="center", va="center", size=SMALL, color=color
+            )
 
 
 def _edges(shape: tuple[int, ...]) -> list[np.ndarray]:

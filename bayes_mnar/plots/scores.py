@@ -24,7 +24,7 @@ def comparison(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     table
         `Comparison.table`.
     """
-    ax = rows(ax, table.index.tolist(), extra=0.95)
+    ax = rows(ax, table.index.tolist())
     gap, margin = table["elpd_diff"].to_numpy(), 2 * table["dse"].to_numpy()
     worse = (table["verdict"] == WORSE).to_numpy()
     groups = [(~worse, "best, or level with it", BLUE, "o"), (worse, "worse", GREY, "s")]
@@ -35,6 +35,7 @@ def comparison(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=1)
     if ax.dataLim.x0 < -30:
         ax.set_xscale("symlog", linthresh=10)
+        ax.set_xlim(1.3 * ax.dataLim.x0, 1.3 * ax.dataLim.x1 + 1)
         ax.xaxis.set_major_formatter(lambda x, _: f"{x:,.0f}".replace("-", "−"))
         ax.minorticks_off()
     return finish(ax, "score against the best model (nats)", legend=True)
@@ -59,6 +60,7 @@ def pareto_k(scores: Any, counts: ArrayLike | None = None, *, ax: Axes | None = 
         ax.bar(edges[:-1][chosen], heights[chosen], 0.045, align="edge", color=color, label=name)
     ax.axvline(limit, color=GREY, linewidth=0.8, linestyle="--")
     ax.set_yscale("symlog", linthresh=1, linscale=0.3)
+    ax.set_ylim(0, 1.3 * heights.max())
     ax.yaxis.set_major_formatter("{x:,.0f}")
     ax.minorticks_off()
     return finish(ax, "Pareto k (the outer bars hold all beyond them)", "rows", legend=True)

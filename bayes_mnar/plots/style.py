@@ -61,8 +61,8 @@ def canvas(ax: Axes | None, height: float) -> Axes:
     return ax
 
 
-def rows(ax: Axes | None, names: Sequence[Any], extra: float = 0.75) -> Axes:
-    """A canvas with one line for each name, the first at the top."""
+def rows(ax: Axes | None, names: Sequence[Any], extra: float = 0.95) -> Axes:
+    """A canvas with a line for each name, the first at the top, and ``extra`` inches besides."""
     ax = canvas(ax, 0.23 * len(names) + extra)
     ax.set_yticks(range(len(names)), labels(names))
     ax.set_ylim(len(names) - 0.4, -0.6)
@@ -87,7 +87,7 @@ def finish(ax: Axes, x: str = "", y: str = "", *, legend: bool = False) -> Figur
     ax.set_ylabel(y, size=SIZE, color=INK)
     if legend:
         look: Any = {"frameon": False, "fontsize": SMALL, "labelcolor": INK, "borderaxespad": 0.1}
-        spacing: Any = {"handletextpad": 0.2, "columnspacing": 0.8, "handlelength": 1.4}
+        spacing: Any = {"handletextpad": 0.5, "columnspacing": 1, "handlelength": 1}
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, **look, **spacing)
     for text in ax.findobj(Text):
         text.set_fontfamily(_fonts())
@@ -120,6 +120,13 @@ def label(value: Any, width: int = 28) -> str:
 def labels(values: Iterable[Any], width: int = 28) -> list[str]:
     """`label`, of each value."""
     return [label(value, width) for value in values]
+
+
+def percent(share: float) -> str:
+    """A share, with a decimal near either end. Rounding never turns "rarely" into "never"."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.1 else f"{share:.0%}"
 
 
 @cache

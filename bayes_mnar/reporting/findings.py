@@ -1,6 +1,8 @@
 """The tables that a report draws on, and which fit each comes from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -8,7 +10,11 @@ from ..comparison.compare import Comparison
 from ..data.dataset import Dataset
 from ..diagnostics.descriptive import common_patterns, report_weights, unreported_shares
 from ..diagnostics.diagnose import diagnose
-from ..diagnostics.records import Diagnosis
+from ..diagnostics.records import Check, Diagnosis
+from ..diagnostics.silence import has_silence_model, silence
+from ..inference.fitted import Fit
+
+_FIT_NOTHING: dict[str, Any] = {"thorough": False, "progressbar": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +34,9 @@ class Findings:
     weights: Sourced
     #: Each class's probability for a case that reports nothing.
     nothing: Sourced
+    #: What the best selection model puts behind silence, and whether the data identify it.
+    hidden: Sourced | None
+    hidden_identified: Check | None
 
     @property
     def data(self) -> Dataset:
@@ -38,21 +47,35 @@ def gather(comparison: Comparison) -> Findings:
     data = comparison.best.data
     # The weights are read most fairly from a model that adds them up and is free to break
     # Theorem 3. Failing that, any model has them for a case that says nothing else.
-    explainer = _best_with(comparison, "departure") or _best_with(comparison, "w0")
-    explainer = explainer or comparison.table.index[0]
+    explainer = (
+        _best(comparison, lambda fit: "departure" in fit.posterior.names)
+        or _best(
+            comparison, lambda fit: {"w_yes", "w_category", "w_reported"} & {*fit.posterior.names}
+        )
+        or comparison.table.index[0]
+    )
     fit = comparison.fits[explainer]
     nothing = fit.predict_interval([{}]).iloc[0].unstack(sort=False).rename_axis("class")
+    diagnosis = diagnose(comparison, **_FIT_NOTHING)
+    hidden, identified = None, None
+    if selector := _best(comparison, has_silence_model):
+        hidden = Sourced(selector, silence(comparison.fits[selector]))
+        identified = diagnosis["identification"]
+        if selector != diagnosis.model:
+            (identified,) = diagnose(
+                comparison, "identification", model=selector, **_FIT_NOTHING
+            ).values()
     return Findings(
         comparison,
-        diagnose(comparison, thorough=False, progressbar=False),
+        diagnosis,
         unreported_shares(data),
         common_patterns(data),
         Sourced(explainer, report_weights(fit)),
         Sourced(explainer, nothing),
+        hidden,
+        identified,
     )
 
 
-def _best_with(comparison: Comparison, variable: str) -> str | None:
-    """The name of the best fit that has this variable."""
-    ranked = comparison.table.index
-    return next((n for n in ranked if variable in comparison.fits[n].posterior.names), None)
+def _best(comparison: Comparison, suits: Callable[[Fit], object]) -> str | None:
+    return next((name for name in comparison.table.index if suits(comparison.fits[name])), None)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,14 @@ import pandas as pd
 
 from ..comparison.compare import Comparison
 from ..data.dataset import Dataset
+from ..diagnostics.records import Check
 from . import reproduce, wording
 from .findings import Findings
 
 #: Raised when a key is removed or changes its meaning.
 FORMAT = 1
+# A large model has tens of thousands. Those that the data inform least come first.
+_MOST_PARAMETERS = 200
 
 
 def numbers_of(findings: Findings, title: str | None, call: str | None) -> dict[str, Any]:
@@ -27,7 +30,9 @@ def numbers_of(findings: Findings, title: str | None, call: str | None) -> dict[
         "comparison": _comparison(comparison),
         "weights": asdict(findings.weights),
         "nothing_reported": asdict(findings.nothing),
-        "checks": {name: asdict(check) for name, check in findings.diagnosis.items()},
+        "hidden": findings.hidden
+        and asdict(findings.hidden) | {"doubts": wording.doubts(findings)},
+        "checks": {name: _check(name, check) for name, check in findings.diagnosis.items()},
         "left_out": comparison.left_out,
         "reproduce": {
             "call": call or reproduce.python_call(comparison),
@@ -41,7 +46,8 @@ def numbers_of(findings: Findings, title: str | None, call: str | None) -> dict[
 def _data(data: Dataset, unreported: pd.DataFrame, patterns: pd.DataFrame) -> dict[str, Any]:
     schema = data.schema
     n_reports = data.reports.reported(schema).sum(axis=1)
-    reported, rows = patterns.xs("reported", axis=1), patterns.xs("rows", axis=1)
+    reported, rows = np.split(patterns.to_numpy(np.int64), [len(schema.columns)], axis=1)
+    names = np.array(list(schema.positions), object)
     return {
         "outcome": schema.outcome,
         "rows": data.n_rows,
@@ -53,8 +59,8 @@ def _data(data: Dataset, unreported: pd.DataFrame, patterns: pd.DataFrame) -> di
         "columns": data.describe(),
         "unreported_by_class": dict(zip(unreported.index, unreported.to_numpy(), strict=True)),
         "patterns": [
-            {"reported": reported.columns[said], "rows_by_class": counts}
-            for said, counts in zip(reported.to_numpy(bool), rows.to_numpy(), strict=True)
+            {"reported": names[said > 0], "rows_by_class": counts}
+            for said, counts in zip(reported, rows, strict=True)
         ],
         "notes": data.notes,
     }
@@ -68,6 +74,11 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
         "table": table.assign(about=[wording.described(comparison.fits[n]) for n in table.index]),
         "stack": comparison.stack.to_dict(),
     }
+
+
+def _check(name: str, check: Check) -> dict[str, Any]:
+    table = check.table.head(_MOST_PARAMETERS) if name == "identification" else check.table
+    return asdict(replace(check, table=table))
 
 
 def _plain(value: Any) -> Any:

@@ -10,7 +10,8 @@ import numpy as np
 
 from .. import plots
 from ..comparison.cells import cell_scores
-from ..plots.style import Plot
+from ..plots.hidden import shares_to_draw
+from ..plots.style import Plot, percent
 from .findings import Findings
 
 type Record = dict[str, Any]
@@ -38,6 +39,9 @@ def figures(findings: Findings) -> dict[str, str]:
     answered = weights.query("kind == 'boolean'").groupby("predictor")["rows"].min()
     if answered.any():
         drawn["weights"] = plots.weights(weights)
+    if findings.hidden and len(shares_to_draw(findings.hidden.table)):
+        drawn["silence"] = plots.silence(findings.hidden.table)
+        drawn["prevalence"] = plots.prevalence(findings.hidden.table)
     drawn["calibration"] = plots.calibration(findings.diagnosis["calibration"].table)
     drawn["pareto_k"] = plots.pareto_k(cell_scores(comparison.best), findings.data.counts)
     return {k: _data_uri("image/svg+xml", cast(Plot, v).to_svg()) for k, v in drawn.items()}
@@ -58,7 +62,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "fixed": _fixed,
-        "percent": _percent,
+        "percent": percent,
         "factor": _factor,
         "cell": _cell,
         "clearest": _clearest,
@@ -68,15 +72,6 @@ def _environment() -> jinja2.Environment:
 
 def _fixed(value: float | None, digits: int = 0) -> str:
     return "–" if value is None else f"{value:z,.{digits}f}".replace("-", "−")
-
-
-def _percent(share: float | None) -> str:
-    if share is None:
-        return ""
-    # Rounding must not turn "rarely" into "never".
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.1 else f"{share:.0%}"
 
 
 def _factor(log_odds: float) -> str:

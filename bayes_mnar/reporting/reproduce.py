@@ -18,7 +18,7 @@ def versions() -> dict[str, str]:
 
 
 def python_call(comparison: Comparison) -> str:
-    """Python that needs only the user's ``table`` (or ``mentions`` and ``cases``) and ``groups``."""
+    """Python that lacks only the user's ``table`` (or ``mentions`` and ``cases``) or ``groups``."""
     datasets = list(dict.fromkeys(fit.data for fit in comparison.fits.values()))
     names = {data: f"data_{i + 1}" if i else "data" for i, data in enumerate(datasets)}
     fits = [f"    {k!r}: {_fit_call(fit, names[fit.data])}," for k, fit in comparison.fits.items()]

@@ -9,6 +9,7 @@ from scipy.stats import entropy
 from ..builders import registry
 from ..comparison.cells import cell_scores
 from ..comparison.compare import TIED, Comparison
+from ..diagnostics.records import Check
 from ..inference.fitted import Fit
 from .findings import Findings
 
@@ -44,11 +45,29 @@ def answer(findings: Findings) -> list[dict[str, Any]]:
     checks = findings.diagnosis
     parts = {
         "Which model predicts best?": [_best(findings.comparison)],
-        "Does it tell us anything that something was not reported?": [checks["silence"].sentence],
-        "Does silence lie between “yes” and “no” (Theorem 3)?": [checks["theorem_3"].sentence],
+        "Is it a clue when something is not reported?": [_finding(checks["silence"])],
+        "Does silence lie between “yes” and “no” (Theorem 3)?": [_finding(checks["theorem_3"])],
         "What should not be trusted?": _cautions(findings),
     }
     return [{"question": question, "answer": text} for question, text in parts.items()]
+
+
+def doubts(findings: Findings) -> list[str]:
+    """Why the estimates of what lies behind silence may be wrong, beyond their intervals."""
+    identified, found = findings.hidden_identified, []
+    if identified is None:
+        return []
+    if findings.diagnosis["theorem_3"].fired:
+        found.append("they assume Theorem 3, which fails here")
+    if identified.verdict == "warning":
+        found.append("for some predictors the data say little, and the prior decides")
+    if identified.verdict == "skipped":
+        found.append("it was not checked whether the data or the prior decide them")
+    return found
+
+
+def _finding(check: Check) -> str:
+    return f"Not tested. {check.sentence}" if check.verdict == "skipped" else check.sentence
 
 
 def _best(comparison: Comparison) -> str:
@@ -62,10 +81,10 @@ def _best(comparison: Comparison) -> str:
         gap, se = table[["elpd_diff", "dse"]].iloc[1]
         ranking = f"{best}, clearly: it leads {others[0]} by {-gap:,.1f} ± {se:,.1f} nats."
     loss, guess = table["log_loss"].iloc[0], entropy(comparison.best.data.class_counts)
-    change = f"{1 - loss / guess:.0%} less than" if loss < 0.995 * guess else "no better than"
+    change = f"{1 - loss / guess:.0%} less than" if loss < 0.995 * guess else "no less than"
     return (
-        f"{ranking} On rows that it has not seen its error (log-loss) is {loss:.3f}, which is "
-        f"{change} the {guess:.3f} of knowing only how common each class is."
+        f"{ranking} On rows that it has not seen, its error is {change} that of knowing only how "
+        f"common each class is (log-loss {loss:.3f} against {guess:.3f})."
     )
 
 
@@ -77,8 +96,10 @@ def _cautions(findings: Findings) -> list[str]:
         if name == "convergence":
             failed = _joined(check.flagged.index.tolist(), "and")
             cautions.append(f"The figures of {failed} may be off: the sampler did not converge.")
-        else:
+        elif name != "identification":
             cautions.append(f"{check.title} {check.sentence}")
+    if reasons := doubts(findings):
+        cautions.append(f"The estimates of what lies behind silence: {_joined(reasons, 'and')}.")
     if not comparison.options.get("repair", True):
         shaky = [n for n, fit in comparison.fits.items() if cell_scores(fit, False).flagged.any()]
         if shaky:

@@ -1,0 +1,188 @@
+"""Simulation-based calibration of every registered model (Talts et al., 2018).
+
+Draw parameters from the prior, rows from the parameters, and a posterior from the rows. If prior,
+likelihood and sampler agree, each true value has a uniform rank among the posterior draws.
+
+    python -m benchmarks.calibration_study [MODEL ...] [--replicates 300] [--rows 80]
+
+Each finished replicate is appended to a file in benchmarks/results, and a new run carries on from
+there. After changing a model, pass --fresh.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import kstest, norm
+
+import bayes_mnar as bm
+from bayes_mnar.builders import registry
+from bayes_mnar.builders.base import Arrays, Builder
+from bayes_mnar.diagnostics.evidence import cell_log_likelihood
+from bayes_mnar.inference.nuts import Settings
+from bayes_mnar.inference.sampling import sample
+
+from .forward import simulate
+
+RESULTS = Path(__file__).parent / "results" / "calibration"
+SETTINGS = Settings(draws=300, tune=300, chains=1, target_accept=0.8)
+COVERAGE, FALSE_ALARMS = (0.87, 0.93), 0.001
+_BLOCK = 50  # replicates whose true parameters are drawn together
+
+type Record = dict[str, Any]
+
+
+def template(builder: Builder, n_classes: int, n_rows: int) -> bm.Dataset:
+    """Rows with every kind of column that the model takes.
+
+    Some priors, and all learned state, depend on the predictors. Both are taken from these rows,
+    so that they are the same before and after the simulation.
+    """
+    rng = np.random.default_rng(0)
+    complete = pd.DataFrame(
+        {
+            "cough": rng.random(n_rows) < 0.5,
+            "fever": rng.random(n_rows) < 0.3,
+            "colour": rng.choice(["red", "green", "blue"], n_rows),
+            "age": rng.normal(50, 10, n_rows),
+            "level": rng.lognormal(size=n_rows),
+        }
+    )
+    frame = complete.mask(rng.random(complete.shape) < 0.3)
+    frame["y"] = np.arange(n_rows) % n_classes
+    numbers = ["age", "level"]
+    data = bm.Dataset(frame, "y")
+    if builder.refusal(data):
+        return bm.Dataset(frame, "y", drop=numbers)
+    if builder.generative and "masked" in builder.learn(data):
+        # Imputed values are no draw from the model that is fitted to them.
+        return bm.Dataset(frame.assign(**complete[numbers]), "y")
+    return data
+
+
+def replicates(builder: Builder, runs: Iterable[tuple[int, int]], n_rows: int) -> Iterator[Record]:
+    """For each number of classes and replicate number, the true values' ranks, from 0 to 1."""
+
+    @lru_cache(1)
+    def setting(n_classes: int, block: int) -> tuple[bm.Dataset, Arrays, Arrays]:
+        rows, rng = template(builder, n_classes, n_rows), np.random.default_rng([n_classes, block])
+        return rows, builder.learn(rows), builder.prior_draws(rows, _BLOCK, rng)
+
+    for n_classes, number in runs:
+        start, rng = time.process_time(), np.random.default_rng([n_classes, number, 1])
+        rows, state, prior = setting(n_classes, number // _BLOCK)
+        truth = {k: x[number % _BLOCK] for k, x in prior.items() if not k.endswith("_raw")}
+        data = simulate(builder, rows, state, truth, rng)
+        posterior = sample(builder, data, state, SETTINGS, rng)
+        yield {
+            "classes": n_classes,
+            "replicate": number,
+            "ranks": _ranks(bm.Fit("", builder, data, state, posterior, SETTINGS, 0), truth, rng),
+            "diverged": posterior.divergences / posterior.n_draws,
+            "seconds": time.process_time() - start,
+        }
+
+
+def _ranks(fit: bm.Fit, truth: Arrays, rng: np.random.Generator) -> dict[str, float]:
+    """Ranks of the parameters that vary, and of the log likelihood.
+
+    Without the latter, a sampler that ignored the data would pass (Modrák et al., 2023).
+    """
+    stacked = {k: np.concatenate([truth[k][None], x]) for k, x in fit.posterior.flat.items()}
+    posterior = replace(fit.posterior, draws={name: x[None] for name, x in stacked.items()})
+    fit = replace(fit, posterior=posterior)
+    values = {
+        posterior.label(name, i): column
+        for name, x in stacked.items()
+        for i, column in enumerate(x.reshape(len(x), -1).T)
+    }
+    values["log likelihood"] = sum(
+        fit.map_scores(
+            lambda scores, cells: fit.data.counts[cells] @ cell_log_likelihood(fit, scores, cells),
+            fit.data.reports,
+        )
+    )
+    return {
+        label: float((np.sum(x[1:] < x[0]) + rng.random()) / len(x))
+        for label, x in values.items()
+        if np.ptp(x) > 0
+    }
+
+
+def summarise(records: Iterable[Record]) -> pd.Series:
+    """Coverage of the 90% intervals, and the p-value of the least uniform quantity's ranks.
+
+    Each quantity has three tests: of its ranks' mean, their spread, and their whole distribution.
+    The smallest p-value is multiplied by the number of tests.
+    """
+    records = sorted(records, key=lambda record: record["classes"])
+    p_values, covered = {}, []
+    for n_classes, group in groupby(records, lambda record: record["classes"]):
+        ranks = pd.DataFrame([record["ranks"] for record in group])
+        covered += list(((ranks - 0.5).abs() < 0.45).mean(axis=1))
+        for label, u in ranks.items():
+            moments = np.sqrt(12) * (u - 0.5), np.sqrt(180) * ((u - 0.5) ** 2 - 1 / 12)
+            z = max(abs(x.mean()) for x in moments) * np.sqrt(len(u))
+            p_value = min(2 * norm.sf(z), kstest(u, "uniform").pvalue)
+            p_values[f"{label}, {n_classes} classes"] = p_value
+    worst = min(p_values, key=p_values.__getitem__)
+    return pd.Series(
+        {
+            "replicates": len(records),
+            "quantities": len(p_values),
+            "coverage": np.mean(covered),
+            # The intervals of one replicate are dependent; the replicates are not.
+            "se": np.std(covered, ddof=1) / np.sqrt(len(covered)),
+            "p_uniform": min(1.0, 3 * len(p_values) * p_values[worst]),
+            "least_uniform": worst,
+            "diverged": np.mean([record["diverged"] for record in records]),
+            "cpu_seconds": sum(record["seconds"] for record in records),
+        }
+    )
+
+
+def study(name: str, n_replicates: int, n_rows: int, path: Path) -> pd.Series:
+    """Run those replicates that ``path`` does not hold yet, half each with two and three classes."""
+    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+    done = {(record["classes"], record["replicate"]): record for record in map(json.loads, lines)}
+    runs = [(n_classes, i) for n_classes in (2, 3) for i in range(n_replicates // 2)]
+    missing = [run for run in runs if run not in done]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        for record in replicates(registry.resolve(name), missing, n_rows):
+            print(json.dumps(record), file=file, flush=True)
+            done[record["classes"], record["replicate"]] = record
+    return summarise(done[run] for run in runs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Simulation-based calibration of the models.")
+    parser.add_argument("models", nargs="*", default=registry.names())
+    parser.add_argument("--replicates", type=int, default=300)
+    parser.add_argument("--rows", type=int, default=80)
+    parser.add_argument("--fresh", action="store_true", help="discard earlier results")
+    args = parser.parse_args()
+
+    results = {}
+    for name in args.models:
+        path = RESULTS / f"{name}-{args.rows}.jsonl"
+        if args.fresh:
+            path.unlink(missing_ok=True)
+        results[name] = study(name, args.replicates, args.rows, path)
+        print(f"{name}: coverage {results[name]['coverage']:.3f}", flush=True)
+    table = pd.DataFrame(results).T.infer_objects()
+    table["passed"] = table["coverage"].between(*COVERAGE) & (table["p_uniform"] > FALSE_ALARMS)
+    print(table.to_string(float_format="{:.3f}".format))
+    raise SystemExit(not table["passed"].all())
+
+
+if __name__ == "__main__":
+    main()
