@@ -10,5 +10,3 @@ def model(y: np.ndarray, n_classes: int) -> pm.Model:
         p_class = pm.Dirichlet("p_class", np.ones(n_classes))
         pm.Categorical("y", p_class, observed=y)
     return intercept
-
-

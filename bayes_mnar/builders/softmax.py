@@ -4,23 +4,15 @@ Written with PyTensor's own operations it makes a dozen passes over the rows and
 number at a time. The quadratic term stands in for rows that `surrogate` has summarised.
 """
 
-from pathlib import Path
 from typing import Any
-from zlib import crc32
 
 import numba
 import numpy as np
-import pytensor.tensor as pt
-from pytensor.gradient import disconnected_type
-from pytensor.graph import Apply, Op
-from pytensor.link.numba.dispatch import basic as numba_backend
 from pytensor.tensor import TensorVariable
 from scipy.sparse import csr_array
 
 from ..numerics.vector import exp, log
-
-# Without "reassoc": sums that keep their order keep a seed's draws the same in every compilation.
-_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+from .kernel_op import KernelOp, kernel
 
 
 def regression_data(design: csr_array, y: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
@@ -37,7 +29,7 @@ def regression_data(design: csr_array, y: np.ndarray, counts: np.ndarray) -> dic
     }
 
 
-@_kernel
+@kernel
 def _two_classes(
     weights: np.ndarray,
     row_start: np.ndarray,
@@ -81,7 +73,7 @@ def _add_four(target: np.ndarray, to: int, source: np.ndarray, at: int, factor: 
     target[i], target[i + one], target[i + two], target[i + three] = a, b, c, d
 
 
-@_kernel
+@kernel
 def _many_classes(
     weights: np.ndarray,
     row_start: np.ndarray,
@@ -129,7 +121,7 @@ def _many_classes(
     return total
 
 
-@_kernel
+@kernel
 def _quadratic(
     weights: np.ndarray, tilt: np.ndarray, curvature: np.ndarray, gradient: np.ndarray
 ) -> float:
@@ -147,47 +139,38 @@ def _quadratic(
     return total
 
 
-def _likelihood(rows: Any) -> Any:
-    def likelihood(weights: np.ndarray, *data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        weights = np.ascontiguousarray(weights)
-        gradient = np.zeros(weights.shape)
-        total = rows(weights, data[0], data[1], data[2], data[3], data[4], gradient)
-        total += _quadratic(weights.ravel(), data[5], data[6], gradient.ravel())
-        return np.asarray(total), gradient
-
-    return likelihood
+@kernel
+def _of_two_classes(weights: np.ndarray, *data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    weights, gradient = np.ascontiguousarray(weights), np.zeros(weights.shape)
+    total = _two_classes(weights, data[0], data[1], data[2], data[3], data[4], gradient)
+    return np.asarray(total + _quadratic(weights, data[5], data[6], gradient)), gradient
 
 
-_BY_RANK = {1: _likelihood(_two_classes), 2: _likelihood(_many_classes)}
+@kernel
+def _of_many_classes(weights: np.ndarray, *data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    weights, gradient = np.ascontiguousarray(weights), np.zeros(weights.shape)
+    total = _many_classes(weights, data[0], data[1], data[2], data[3], data[4], gradient)
+    total += _quadratic(weights.ravel(), data[5], data[6], gradient.ravel())
+    return np.asarray(total), gradient
 
 
-class SoftmaxLikelihood(Op):
-    """From log odds against the first class, ``[feature]`` or ``[feature, class − 1]``."""
+class _TwoClasses(KernelOp):
+    function = _of_two_classes
+    ranks = (0, 1)
+    n_parameters = 1
 
-    __props__ = ()
-
-    def make_node(self, weights: TensorVariable, *data: TensorVariable) -> Apply:
-        return Apply(self, [weights, *data], [pt.dscalar(), weights.type()])
-
-    def perform(self, node: Apply, inputs: list[np.ndarray], outputs: list[list[Any]]) -> None:
-        outputs[0][0], outputs[1][0] = _BY_RANK[inputs[0].ndim](*inputs)
-
-    def infer_shape(self, node: Apply, shapes: list[Any]) -> list[Any]:
-        return [(), shapes[0]]
-
-    def connection_pattern(self, node: Apply) -> list[list[bool]]:
-        return [[i == 0, False] for i in range(len(node.inputs))]
-
-    def pullback(self, inputs: list[Any], outputs: list[Any], cotangents: list[Any]) -> list[Any]:
-        return [cotangents[0] * outputs[1], *(disconnected_type() for _ in inputs[1:])]
+    def gradients(self, inputs: list[Any], outputs: list[Any], cotangents: list[Any]) -> list[Any]:
+        return [cotangents[0] * outputs[1]]
 
 
-@numba_backend.register_funcify_default_op_cache_key(SoftmaxLikelihood)
-def _compile(op: SoftmaxLikelihood, node: Apply, **kwargs: Any) -> tuple[Any, int]:
-    version = crc32(Path(__file__).read_bytes())
-    return numba_backend.numba_njit(_BY_RANK[node.inputs[0].ndim]), version
+class _ManyClasses(_TwoClasses):
+    function = _of_many_classes
+    ranks = (0, 2)
 
 
 def softmax_likelihood(log_odds: TensorVariable, *data: TensorVariable) -> TensorVariable:
-    """The log likelihood of the cells in ``data``, which follows `regression_data`."""
-    return SoftmaxLikelihood()(log_odds, *data)[0]
+    """The log likelihood of the cells in ``data``, which follows `regression_data`.
+
+    The log odds are against the first class: ``[feature]`` or ``[feature, class − 1]``.
+    """
+    return (_TwoClasses() if log_odds.ndim == 1 else _ManyClasses())(log_odds, *data)[0]

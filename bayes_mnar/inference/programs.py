@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -10,14 +9,15 @@ import pytensor
 import pytensor.tensor as pt
 from pymc.initial_point import make_initial_point_expression
 from pymc.pytensorf import rewrite_pregrad
-from pytensor.graph import Variable, graph_replace
+from pytensor.graph import FunctionGraph, Variable, graph_replace
 from pytensor.graph.traversal import ancestors
 
 from ..builders.base import Arrays, Builder, Scorer
 from ..builders.linear import INTERPRETED
 from ..data.reports import Reports
 from ..data.schema import Schema
-from .native import Bound, Signature, compile_native
+from .codegen import Signature, compile_native
+from .native import Bound
 from .structure import structure_of
 
 _starting_points: dict[str, Callable[..., list[np.ndarray]]] = {}
@@ -51,6 +51,7 @@ class Density:
         parts = start(*self._values({}))
         self._shapes = [part.shape for part in parts]
         self.start = np.concatenate([part.ravel() for part in parts])
+        self.bind().results(self.start[None])  # A broken graph fails here, once, and not in NUTS.
 
     def bind(self, replaced: Arrays | None = None) -> Bound:
         """Attach the model's data, with those named in ``replaced`` swapped."""
@@ -67,13 +68,13 @@ class Density:
     def _values(self, replaced: Arrays) -> list[np.ndarray]:
         return [replaced.get(v.name, v.get_value(borrow=True)) for v in self._data]
 
-    def _compile(self, model: pm.Model) -> Any:
+    def _compile(self, model: pm.Model) -> FunctionGraph:
         logp = rewrite_pregrad(model.logp())
         gradients = pt.grad(logp, model.value_vars, disconnected_inputs="ignore")
         outputs = [logp, *gradients, *model.replace_rvs_by_values(self._named)]
         inputs, outputs = _with_data_as_inputs(self._data, outputs)
         with model:
-            return _numba_function([*model.value_vars, *inputs], outputs)
+            return _rewritten([*model.value_vars, *inputs], outputs)
 
     def _starting_point(self, model: pm.Model) -> Callable[..., list[np.ndarray]]:
         point = make_initial_point_expression(
@@ -98,7 +99,7 @@ def compiled_scorer(builder: Builder, draws: Arrays, schema: Schema, state: Arra
     arguments = [*p.values(), *inputs.values()]
     signature = Signature([*p.values()], [*inputs.values()], [2], density=False)
     digest = structure_of(len(p), arguments, score).digest
-    function = compile_native(signature, digest, lambda: _numba_function(arguments, [score]))
+    function = compile_native(signature, digest, lambda: _rewritten(arguments, [score]))
     shapes = [draws[name].shape[1:] for name in p]
     points = np.hstack([draws[name].reshape(-1, prod(draws[name].shape[1:])) for name in p])
 
@@ -123,8 +124,8 @@ def _with_data_as_inputs(
     return [*inputs.values()], graph_replace(outputs, {v: inputs[v.container] for v in found})
 
 
-def _numba_function(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> Any:
+def _rewritten(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> FunctionGraph:
     borrowed = [pytensor.Out(output, borrow=True) for output in outputs]
     # Shape inference adds assertions that the operations repeat; they double the time to compile.
     mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert")
-    return pm.compile(list(inputs), borrowed, mode=mode, on_unused_input="ignore")
+    return pm.compile(list(inputs), borrowed, mode=mode, on_unused_input="ignore").maker.fgraph

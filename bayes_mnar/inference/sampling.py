@@ -36,7 +36,9 @@ def sample(
     exact = builder.exact_draws(data, state, (settings.chains, settings.draws), rng)
     part = model if exact is None else builder.sampled_part(data, state)
     if part is None:
-        return _labelled(model, dict(exact or {}), method="conjugate" if builder.conjugate else "gibbs")
+        return _labelled(
+            model, dict(exact or {}), method="conjugate" if builder.conjugate else "gibbs"
+        )
 
     density = Density(part)
     surrogate = builder.surrogate(data, state) if exact is None else None

@@ -1,6 +1,7 @@
 """A digest of what a graph computes, whatever data it holds. Compiled code is filed under it."""
 
 import inspect
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,7 +42,7 @@ def structure_of(*parts: Any) -> Structure:
 
 @cache
 def _environment() -> str:
-    sources = [*(_PACKAGE / "numerics").glob("vector.py"), _PACKAGE / "inference" / "native.py"]
+    sources = [_PACKAGE / "inference" / name for name in ("codegen.py", "programs.py")]
     versions = [module.__version__ for module in (pm, pytensor, numba, np)]
     return repr([*versions, pytensor.config.floatX, *map(_file_digest, sources)])
 
@@ -82,7 +83,7 @@ class _Walk:
 
     def _settings(self, thing: Any) -> str:
         if isinstance(thing, Type):
-            return repr(thing)
+            return re.sub(r" at 0x\w+", "", repr(thing))  # An address differs in every process.
         if isinstance(thing, Op):
             props = [getattr(thing, name) for name in getattr(thing, "__props__", ())]
             inner = [getattr(thing, side, ()) for side in ("inner_inputs", "inner_outputs")]
@@ -119,4 +120,4 @@ class _Walk:
     def _define(self, variables: Sequence[Variable], origin: str) -> None:
         for variable in variables:
             self._names[variable] = f"v{len(self._names)}"
-        self.lines.append(f"{origin} -> {[variable.type for variable in variables]}")
+        self.lines.append(f"{origin} -> {[self._settings(v.type) for v in variables]}")

@@ -34,7 +34,9 @@ def assert_same_density(built, script, translate=lambda named: named, constant=0
         return [x.reshape(s.shape) for x, s in zip(np.split(point, edges), start, strict=False)]
 
     def to_script(point):
-        values = translate(dict(zip([v.name for v in named], values_at(*parts(point)), strict=True)))
+        values = translate(
+            dict(zip([v.name for v in named], values_at(*parts(point)), strict=True))
+        )
         return unconstrain(*(values[rv.name] for rv in script.free_RVs))
 
     def flat(point):

@@ -48,4 +48,6 @@ def test_lr_pm_script(sign):
 @pytest.mark.parametrize("name", registry.names())
 def test_every_model_has_a_card_beside_a_script(name):
     cards = Path(lr_pm.__file__).parent.glob("*.md")
-    assert any(f"`{name}`" in card.read_text() and card.with_suffix(".py").exists() for card in cards)
+    assert any(
+        f"`{name}`" in card.read_text() and card.with_suffix(".py").exists() for card in cards
+    )

@@ -38,5 +38,7 @@ def crowded():
     frame = pd.DataFrame(np.where(silent, np.nan, rng.integers(2, size=(600, 300))))
     frame.columns = [*AWKWARD, *(f"item {j}" for j in range(294))]
     data = bm.Dataset(frame.assign(**{"<b>y</b>": classes[y]}), outcome="<b>y</b>")
-    fits = bm.fit_all(data, {"<i>mine</i>": "naive_bayes", "$x$": "intercept"}, draws=200, random_seed=1)
+    fits = bm.fit_all(
+        data, {"<i>mine</i>": "naive_bayes", "$x$": "intercept"}, draws=200, random_seed=1
+    )
     return bm.report(bm.compare(fits))

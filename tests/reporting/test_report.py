@@ -85,14 +85,19 @@ def test_the_printed_call_gives_the_same_comparison():
     table = coin_flips(200).assign(zip=[1, 2, 3, 9] * 50, note=["x", "refused"] * 100, n=2, id=1)
     options = {"drop": ["id"], "missing": ["refused", {"zip": [9]}], "counts": "n"}
     data = bm.Dataset(table, "y", kinds={"zip": "numeric"}, **options)
-    fits = {"mine": bm.fit(data, bm.NaiveBayes(concentration=3), draws=150), "none": bm.fit(data, "intercept")}
+    fits = {
+        "mine": bm.fit(data, bm.NaiveBayes(concentration=3), draws=150),
+        "none": bm.fit(data, "intercept"),
+    }
     comparison, scope = bm.compare(fits, folds=3, random_seed=5), {"table": table}
     exec(bm.report(comparison).numbers["reproduce"]["call"], scope)
     pd.testing.assert_frame_equal(scope["comparison"].table, comparison.table)
 
 
 def test_a_model_that_knows_nothing_is_not_said_to_help():
-    best, silence, theorem, cautions = answers(bm.report(quick_comparison(coin_flips(60), ["intercept"])))
+    best, silence, theorem, cautions = answers(
+        bm.report(quick_comparison(coin_flips(60), ["intercept"]))
+    )
     assert "only model" in best
     assert "no less than" in best
     assert silence.startswith("Not tested")

@@ -1,0 +1,37 @@
+# `make demo` and `make test` set up .venv first. They need Python 3.12 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint docs notebooks wheel
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 12) else \
+		"bayes_mnar needs Python 3.12 or later. Run, for example: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+demo: $(READY)
+	$(BIN)/bayes-mnar demo
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Runs the examples of the manual, then builds it in site/.
+docs: $(READY)
+	$(BIN)/pytest tests/manual/test_pages.py
+	$(BIN)/mkdocs build --strict
+
+notebooks: $(READY)
+	$(BIN)/pytest tests/manual/test_notebooks.py
+
+# Installs the wheel, and then the last commit by its git URL, outside the checkout.
+wheel: $(READY)
+	bash .ci/installed
