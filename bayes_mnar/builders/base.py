@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -23,6 +24,9 @@ type Arrays = Mapping[str, np.ndarray]
 type Tensors = Mapping[str, TensorVariable]
 #: From reports to scores, ``[row, class, draw]``; see `bayes_mnar.numerics.scores`.
 type Scorer = Callable[[Reports], np.ndarray]
+
+#: Whether the priors that are being declared belong to a model with ``shortcuts``.
+taking_shortcuts = ContextVar("taking_shortcuts", default=False)
 
 
 class Builder(BaseModel):
@@ -85,8 +89,8 @@ class Builder(BaseModel):
         data
             The training rows.
         shortcuts
-            Write the same likelihood in the faster form that `fit` samples. It may use
-            sufficient statistics, or operations that have only a first derivative.
+            Write the same density in the faster form that `fit` samples. It may use sufficient
+            statistics, potentials for priors, and operations with only a first derivative.
         """
         if reason := self.refusal(data):
             raise ValueError(reason)
@@ -103,7 +107,11 @@ class Builder(BaseModel):
             "level": schema.level_labels,
         }
         with pm.Model(coords=coords, check_bounds=False, model=None) as model:
-            self.priors(data, state)
+            before = taking_shortcuts.set(shortcuts)
+            try:
+                self.priors(data, state)
+            finally:
+                taking_shortcuts.reset(before)
             p = {variable.name: variable for variable in model.free_RVs + model.deterministics}
             likelihood = self.log_likelihood if shortcuts else self.scored_likelihood
             pm.Potential("likelihood", likelihood(p, data, state))
@@ -154,7 +162,7 @@ class Builder(BaseModel):
 
     def prior_draws(self, data: Dataset, size: int, rng: np.random.Generator) -> Arrays:
         """Prior draws, ``[draw, ...]``. Override this if `priors` adds a ``pm.Potential``."""
-        model = self.build(data, shortcuts=True)
+        model = self.build(data)
         variables = model.free_RVs + model.deterministics
         values = pm.draw(variables, draws=max(size, 2), random_seed=rng, mode="FAST_COMPILE")
         return {v.name: value[:size] for v, value in zip(variables, values, strict=True)}

@@ -11,6 +11,8 @@ import pytensor.tensor as pt
 from pytensor.tensor import TensorVariable
 
 from ..data.dataset import Dataset
+from .base import taking_shortcuts
+from .shrinkage_kernel import fused_weights
 
 type Tensor = TensorVariable | float
 
@@ -46,7 +48,7 @@ def shrunk(
     *,
     tails: float,
     dims: tuple[str, ...],
-    pull: Tensor = 0.0,
+    pull: TensorVariable | None = None,
 ) -> TensorVariable:
     """Student-t weights around zero; if ``dims`` start with ``class``, less their mean over it.
 
@@ -61,7 +63,10 @@ def shrunk(
     pull
         How hard the likelihood pushes each weight down, through the weights declared before it.
     """
+    if taking_shortcuts.get():
+        return fused_weights(name, scale, precision, tails, dims, pull)
     unit = pt.sqrt(posterior_variance(scale, precision))
+    pull = 0.0 if pull is None else pull
     raw = pm.StudentT(f"{name}_raw", nu=tails, mu=unit * pull, lam=pt.sqr(unit / scale), dims=dims)
     weights = unit * (raw - unit * pull)
     return weights - weights.mean(axis=0, keepdims=True) if dims[0] == "class" else weights

@@ -6,12 +6,11 @@ number at a time. The quadratic term stands in for rows that `surrogate` has sum
 
 from typing import Any
 
-import numba
 import numpy as np
 from pytensor.tensor import TensorVariable
 from scipy.sparse import csr_array
 
-from ..numerics.vector import exp, log
+from ..numerics.vector import add_four, exp, log
 from .kernel_op import KernelOp, kernel
 
 
@@ -61,18 +60,6 @@ def _two_classes(
     return total
 
 
-@numba.njit(cache=True, forceinline=True, fastmath={"contract"})
-def _add_four(target: np.ndarray, to: int, source: np.ndarray, at: int, factor: float) -> None:
-    """Four multiply-adds with the loads first, which LLVM turns into one vector instruction."""
-    i, j = np.uint64(to), np.uint64(at)
-    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
-    a = target[i] + factor * source[j]
-    b = target[i + one] + factor * source[j + one]
-    c = target[i + two] + factor * source[j + two]
-    d = target[i + three] + factor * source[j + three]
-    target[i], target[i + one], target[i + two], target[i + three] = a, b, c, d
-
-
 @kernel
 def _many_classes(
     weights: np.ndarray,
@@ -90,30 +77,39 @@ def _many_classes(
         for c in range(n_odds):
             padded[j * width + c + 1] = weights[j, c]
 
-    scores, total = np.zeros(n * width), 0.0
+    scores, norms, total = np.zeros(n * width), np.empty(n), 0.0
     for i in range(n):
-        row = i * width
         for at in range(row_start[i], row_start[i + 1]):
+            start, factor = np.int64(feature[at]) * width, value[at]
             for c in range(0, width, 4):
-                _add_four(scores, row + c, padded, feature[at] * width + c, value[at])
-        top = 0.0
-        for c in range(n_odds):
-            top = max(top, scores[np.uint64(row + c + 1)])
-        for c in range(n_odds + 1):
-            scores[np.uint64(row + c)] -= top
-        total += counts[i] * scores[row + y[i]]
+                add_four(scores, i * width + c, padded, start + c, factor)
+    # The first class's zero keeps the sums from underflowing, and overflow is rare.
+    huge = False
+    for at in range(n * width):
+        huge |= scores[at] > 600
+    for i in range(n):
+        if huge:
+            top = scores[i * width : (i + 1) * width].max()
+            for c in range(width):
+                scores[i * width + c] -= top
+        total += counts[i] * scores[np.uint64(i * width + y[i])]
     for at in range(n * width):
         scores[at] = exp(scores[at])
     for i in range(n):
-        row, norm = i * width, 0.0
+        norm = 0.0
         for c in range(n_odds + 1):
-            norm += scores[np.uint64(row + c)]
-        total -= counts[i] * log(norm)
-        scores[row + y[i]] -= norm
-        factor = -counts[i] / norm
+            norm += scores[np.uint64(i * width + c)]
+        scores[np.uint64(i * width + y[i])] -= norm
+        norms[i] = norm
+    for i in range(n):
+        residual = -counts[i] / norms[i]
         for at in range(row_start[i], row_start[i + 1]):
+            start, factor = np.int64(feature[at]) * width, residual * value[at]
             for c in range(0, width, 4):
-                _add_four(sums, feature[at] * width + c, scores, row + c, factor * value[at])
+                add_four(sums, start + c, scores, i * width + c, factor)
+    for i in range(n):
+        norms[i] = counts[i] * log(norms[i])
+    total -= norms.sum()
 
     for j in range(n_features):
         for c in range(n_odds):

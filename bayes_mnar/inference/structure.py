@@ -99,7 +99,7 @@ class _Walk:
         package = module.partition(".")[0]
         # pm.CustomDist makes a class around the user's functions, under a name of its own.
         made_on_the_fly = isinstance(thing, type) and not hasattr(sys.modules[module], name)
-        if made_on_the_fly or package not in ("pymc", "pytensor", _PACKAGE.name):
+        if made_on_the_fly or package not in ("builtins", "pymc", "pytensor", _PACKAGE.name):
             self.known = False
         elif package == _PACKAGE.name:
             return name + _file_digest(Path(inspect.getfile(thing)))
@@ -114,7 +114,7 @@ class _Walk:
             if isinstance(variable, SharedVariable) and isinstance(variable.type, TensorType):
                 self.data.append(variable)
             value = variable.data if isinstance(variable, Constant) else None
-            self._define([variable], self.describe([type(variable), value]))
+            self._define([variable], self.describe([type(variable).__name__, value]))
         return self._names[variable]
 
     def _define(self, variables: Sequence[Variable], origin: str) -> None:
