@@ -10,6 +10,7 @@ from .builders.lda import LDA as LDA
 from .builders.linear import LinearBuilder as LinearBuilder
 from .builders.lr_pm import LRPlusMinus as LRPlusMinus
 from .builders.naive_bayes import NaiveBayes as NaiveBayes
+from .builders.pairs import Interactions as Interactions
 from .builders.pattern_lda import PatternLDA as PatternLDA
 from .builders.pattern_logistic import PatternLogistic as PatternLogistic
 from .builders.registry import register as register

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pymc as pm
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.preprocessing import scale
 
@@ -20,8 +19,8 @@ def logistic(z: np.ndarray, y: np.ndarray) -> pm.Model:
     d = features.shape[1]
     with pm.Model() as impute_logistic:
         size = pm.LogNormal("scale", np.log(1.5 / np.sqrt(1 + d / 4)), 1)
-        w_slope = pm.StudentT("w_slope", nu=4, sigma=size / 2, shape=d)
-        log_odds = pm.Normal("w_mean", 0, 3) + pm.math.dot(features, w_slope)
+        w_slope = pm.StudentT("w_slope", nu=7, sigma=size / 2, shape=d)
+        log_odds = pm.Normal("w_mean", 0, 5) + pm.math.dot(features, w_slope)
         pm.Bernoulli("y", logit_p=log_odds, observed=y)
     return impute_logistic
 

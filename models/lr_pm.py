@@ -15,23 +15,23 @@ def model(x: np.ndarray, z: np.ndarray, y: np.ndarray, sign: str = "strict") -> 
 
     with pm.Model() as lr_pm:
         scale = pm.LogNormal("scale", np.log(median), 1)
-        delta = pm.StudentT("delta", nu=4, sigma=scale, shape=n_items)
+        delta = pm.StudentT("delta", nu=7, sigma=scale, shape=n_items)
         lam = 0.5 if sign == "free" else pm.Beta("lam", 1, 1, shape=n_items)
         gamma = 0
         if sign != "strict":
             soft = sign == "soft"
             departure = pm.LogNormal("departure", np.log(median / 4), 1) if soft else scale / 2
-            gamma = pm.StudentT("gamma", nu=4, sigma=departure, shape=n_items)
+            gamma = pm.StudentT("gamma", nu=7, sigma=departure, shape=n_items)
         w_yes = pm.Deterministic("w_yes", delta * (1 - lam) + gamma)
         w_no = pm.Deterministic("w_no", -delta * lam + gamma)
         evidence = pm.math.dot(yes, w_yes) + pm.math.dot(no, w_no)
 
         if n_numbers:
             reported_scale = pm.LogNormal("reported_scale", np.log(median / 2), 1)
-            w_reported = pm.StudentT("w_reported", nu=4, sigma=reported_scale, shape=n_numbers)
-            w_slope = pm.StudentT("w_slope", nu=4, sigma=scale / 2, shape=n_numbers)
+            w_reported = pm.StudentT("w_reported", nu=7, sigma=reported_scale, shape=n_numbers)
+            w_slope = pm.StudentT("w_slope", nu=7, sigma=scale / 2, shape=n_numbers)
             evidence += pm.math.dot(measured, w_reported) + pm.math.dot(np.nan_to_num(z), w_slope)
 
-        w0 = pm.Deterministic("w0", pm.Normal("w_mean", 0, 3) - evidence.mean())
+        w0 = pm.Deterministic("w0", pm.Normal("w_mean", 0, 5) - evidence.mean())
         pm.Bernoulli("y", logit_p=w0 + evidence, observed=y)
     return lr_pm

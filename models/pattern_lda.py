@@ -14,11 +14,11 @@ def model(z: np.ndarray, y: np.ndarray, own: np.ndarray) -> pm.Model:
     member = (reported[:, None] == own).all(axis=2)
     with pm.Model() as pattern_lda:
         reported_scale = pm.LogNormal("reported_scale", np.log(0.4), 1)
-        w_reported = pm.StudentT("w_reported", nu=4, sigma=reported_scale, shape=d)
+        w_reported = pm.StudentT("w_reported", nu=7, sigma=reported_scale, shape=d)
         pattern_scale = pm.LogNormal("pattern_scale", np.log(0.2), 1)
-        w_pattern = pm.StudentT("w_pattern", nu=4, sigma=pattern_scale, shape=len(own))
+        w_pattern = pm.StudentT("w_pattern", nu=7, sigma=pattern_scale, shape=len(own))
         evidence = pt.dot(reported, w_reported) + pt.dot(member, w_pattern)
-        log_odds = pm.Normal("w_mean", 0, 3) + evidence - evidence.mean()
+        log_odds = pm.Normal("w_mean", 0, 5) + evidence - evidence.mean()
         pm.Bernoulli("y", logit_p=log_odds, observed=y)
 
         covariance = pt.linalg.inv(pm.Wishart("precision", 2 * d + 1, np.eye(d) / d))

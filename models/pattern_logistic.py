@@ -16,16 +16,16 @@ def model(z: np.ndarray, y: np.ndarray, own: np.ndarray) -> pm.Model:
 
     with pm.Model() as pattern_logistic:
         scale = pm.LogNormal("scale", np.log(median), 1)
-        w_slope = pm.StudentT("w_slope", nu=4, sigma=scale / 2, shape=d)
+        w_slope = pm.StudentT("w_slope", nu=7, sigma=scale / 2, shape=d)
         reported_scale = pm.LogNormal("reported_scale", np.log(median / 2), 1)
-        w_reported = pm.StudentT("w_reported", nu=4, sigma=reported_scale, shape=d)
+        w_reported = pm.StudentT("w_reported", nu=7, sigma=reported_scale, shape=d)
         evidence = pm.math.dot(filled, w_slope) + pm.math.dot(reported, w_reported)
-        shared = pm.Normal("w_mean", 0, 3) + evidence - evidence.mean()
+        shared = pm.Normal("w_mean", 0, 5) + evidence - evidence.mean()
 
         pattern_scale = pm.LogNormal("pattern_scale", np.log(0.2), 1)
-        w_pattern = pm.StudentT("w_pattern", nu=4, sigma=pattern_scale, shape=len(own))
+        w_pattern = pm.StudentT("w_pattern", nu=7, sigma=pattern_scale, shape=len(own))
         slope_scale = pm.LogNormal("pattern_slope_scale", np.log(0.1), 1)
-        w_own = pm.StudentT("w_pattern_slope", nu=4, sigma=slope_scale, shape=len(pattern))
+        w_own = pm.StudentT("w_pattern_slope", nu=7, sigma=slope_scale, shape=len(pattern))
         own_z = member[:, pattern] * filled[:, number]
         departure = pm.math.dot(member, w_pattern) + pm.math.dot(own_z, w_own)
 

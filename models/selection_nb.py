@@ -24,7 +24,7 @@ def model(x: np.ndarray, z: np.ndarray, y: np.ndarray) -> pm.Model:
 
         # A share Φ(probit) of each number is reported, and its slope is per standard deviation.
         probit = pm.Normal("probit", shape=n_numbers)
-        slope = pm.Normal("slope", shape=n_numbers)
+        slope = pm.Normal("slope", 0, 0.5, shape=n_numbers)
         # The normal population whose reported part has mean 0 and variance 1 centres the priors.
         rho = slope / sqrt(1 + slope**2)
         hazard = exp(-(probit**2) / 2) / np.sqrt(2 * np.pi) / invprobit(probit)

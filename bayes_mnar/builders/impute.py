@@ -17,7 +17,7 @@ from .linear import LinearBuilder, with_constant
 from .numbers import learn_scales, standard_scores
 from .patterns import NO_NUMBERS
 from .regression import Block, declare_weights, joined_weights
-from .shrinkage import intercept, learned_scale
+from .shrinkage import INTERCEPT_SCALE, default_scale, intercept, learned_scale
 from .surrogate import Surrogate
 
 
@@ -153,8 +153,7 @@ class _Logistic(LinearBuilder):
         blocks = []
         if schema.columns:
             # The priors of LR±, so that the two differ only in what they make of silence.
-            n_reports = data.counts @ data.reports.reported(schema).sum(axis=1) / data.n_rows
-            median = 1.5 / np.sqrt(1 + n_reports / 4)
+            median = default_scale(data)
             scale = learned_scale("scale", median)
             blocks += [
                 Block("level", "contrast", levels, scale),
@@ -163,7 +162,7 @@ class _Logistic(LinearBuilder):
         if reported.shape[1]:
             scale = learned_scale("reported_scale", median / 2)
             blocks.append(Block("reported", "discrete", reported, scale))
-        intercept(data, 3.0, declare_weights(data, blocks))
+        intercept(data, INTERCEPT_SCALE, declare_weights(data, blocks))
 
     def design(self, reports: Reports, schema: Schema, state: Arrays) -> csr_array:
         return with_constant(*_features(reports, schema, state))

@@ -62,7 +62,6 @@ def _regressions(numbers: np.ndarray, imputer: Arrays) -> dict[str, np.ndarray]:
     """
     # Imported here because it takes half a second, and only this method needs it.
     from sklearn.exceptions import ConvergenceWarning
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer
 
     fill, unit = imputer["fill"], imputer["fill_unit"]

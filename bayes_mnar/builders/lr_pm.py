@@ -17,8 +17,11 @@ from .linear import LinearBuilder, with_constant
 from .numbers import learn_scales, standard_scores
 from .ragged import column_sums, log_dirichlet, pick
 from .shrinkage import (
+    INTERCEPT_SCALE,
+    TAILS,
     Tensor,
     class_dims,
+    default_scale,
     information,
     intercept,
     learned_scale,
@@ -61,9 +64,9 @@ class LRPlusMinus(LinearBuilder):
     sign: Literal["strict", "soft", "free"] = "strict"
     numbers: Literal["linear", "smooth"] = "linear"
     scale: PositiveFloat | None = None
-    tails: PositiveFloat = 4.0
+    tails: PositiveFloat = TAILS
     silence_concentration: PositiveFloat = 1.0
-    intercept_scale: PositiveFloat = 3.0
+    intercept_scale: PositiveFloat = INTERCEPT_SCALE
 
     def left_out(self, data: Dataset) -> str | None:
         if self.numbers == "smooth" and not data.schema.numerics:
@@ -88,7 +91,7 @@ class LRPlusMinus(LinearBuilder):
         return pt.concatenate([p["w0"][..., None], *blocks], axis=-1)
 
     def priors(self, data: Dataset, state: Arrays) -> None:
-        schema, dims = data.schema, class_dims(data)
+        schema = data.schema
         design, row_shares = self.design(data.reports, schema, state), data.counts / data.n_rows
         mean = (row_shares @ design)[1:]
         variance = np.maximum((row_shares @ design.power(2))[1:] - mean**2, 0)
@@ -102,8 +105,7 @@ class LRPlusMinus(LinearBuilder):
         of_numbers = np.split(variance * information(data), edges)[3:]
 
         p: dict[str, TensorVariable] = {}
-        # Each report adds about a quarter of the squared scale to the variance of the log odds.
-        median = self.scale or 1.5 / np.sqrt(1 + mean[: edges[3]].sum() / 4)
+        median = self.scale or default_scale(data)
         if schema.columns:
             scale = learned_scale("scale", median)
         if schema.discrete:

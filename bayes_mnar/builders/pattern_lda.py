@@ -25,7 +25,7 @@ from .patterns import (
     why_patterns_add_nothing,
 )
 from .regression import Block, declare_weights, joined_weights
-from .shrinkage import intercept, learned_scale
+from .shrinkage import INTERCEPT_SCALE, intercept, learned_scale
 
 
 class PatternLDA(LDA):
@@ -115,7 +115,7 @@ class _SharesByPattern(LinearBuilder):
         if len(state["patterns"]):
             own = pattern_indicators(data.reports, state)
             blocks.append(Block("pattern", "pattern", own, learned_scale("pattern_scale", 0.2)))
-        intercept(data, 3.0, declare_weights(data, blocks))
+        intercept(data, INTERCEPT_SCALE, declare_weights(data, blocks))
 
     def design(self, reports: Reports, schema: Schema, state: Arrays) -> csr_array:
         return with_constant(reports.reported(schema), pattern_indicators(reports, state))

@@ -16,6 +16,7 @@ _BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
     "lr_pm_soft": ("lr_pm", "LRPlusMinus", {"sign": "soft"}),
     "lr_pm_free": ("lr_pm", "LRPlusMinus", {"sign": "free"}),
     "lr_pm_smooth": ("lr_pm", "LRPlusMinus", {"sign": "soft", "numbers": "smooth"}),
+    "lr_pm_pairs": ("pairs", "Interactions", {}),
     "selection_nb": ("selection_nb", "SelectionNaiveBayes", {}),
     "selection_logistic": ("selection_logistic", "SelectionLogistic", {}),
     "selection_table": ("selection_table", "SelectionTable", {}),

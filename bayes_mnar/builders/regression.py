@@ -11,9 +11,7 @@ from scipy.sparse import csr_array
 
 from ..data.dataset import Dataset
 from .base import Tensors
-from .shrinkage import class_dims, information, shrunk
-
-_TAILS = 4.0
+from .shrinkage import TAILS, class_dims, information, shrunk
 
 
 class Block(NamedTuple):
@@ -34,7 +32,7 @@ def declare_weights(data: Dataset, blocks: Sequence[Block]) -> TensorVariable | 
             variance = np.maximum(shares @ features.power(2) - mean**2, 0)
             precision = pm.Data(f"{name}_information", information(data) * variance)
             dims = (*class_dims(data), dim)
-            weights = shrunk(name, scale, precision, tails=_TAILS, dims=dims)
+            weights = shrunk(name, scale, precision, tails=TAILS, dims=dims)
             weights = pm.Deterministic(f"w_{name}", weights, dims=dims)
             at_mean += pt.sum(weights * pm.Data(f"{name}_mean", mean), axis=-1)
     return at_mean

@@ -41,13 +41,13 @@ class SelectionNaiveBayes(SelectionBuilder, LinearBuilder):
     class_concentration
         Imagined rows per class, in the prior of the shares ``p_class``.
     slope_scale
-        The prior standard deviation of the numbers' slopes.
+        The prior standard deviation of the slopes of the numbers that are sometimes silent.
     variance_rows
         Imagined rows per class behind the prior of a number's variance.
     """
 
     class_concentration: PositiveFloat = 1.0
-    slope_scale: NonNegativeFloat = 1.0
+    slope_scale: NonNegativeFloat = 0.5
     variance_rows: PositiveFloat = 4.0
 
     def left_out(self, data: Dataset) -> str | None:
@@ -59,7 +59,8 @@ class SelectionNaiveBayes(SelectionBuilder, LinearBuilder):
         return None
 
     def learn(self, data: Dataset) -> Arrays:
-        return learn_scales(data)
+        ever_silent = np.isnan(data.reports.numbers).any(axis=0)
+        return learn_scales(data) | {"ever_silent": ever_silent.astype(np.int8)}
 
     def priors(self, data: Dataset, state: Arrays) -> None:
         schema = data.schema
@@ -91,9 +92,10 @@ class SelectionNaiveBayes(SelectionBuilder, LinearBuilder):
     ) -> TensorVariable:
         stated = [self.reporting.get(column.name, {}).get(SLOPE) for column in schema.numerics]
         known, varies = np.array(stated, dtype=float), np.isfinite(state["spread"])
-        # A constant column can only be reported or not.
+        # A constant column can only be reported or not, and one that is never silent hides nothing.
+        learned = varies * np.isnan(known) * state["ever_silent"]
         fixed = pm.Data("slope_fixed", varies * np.nan_to_num(known))
-        scale = pm.Data("slope_scale", varies * np.isnan(known) * self.slope_scale)
+        scale = pm.Data("slope_scale", learned * self.slope_scale)
         slope = fixed + scale * pm.Normal("slope_raw", dims="number")
         probit = pm.Normal("reported_raw", dims="number")
 

@@ -16,8 +16,13 @@ from .shrinkage_kernel import fused_weights
 
 type Tensor = TensorVariable | float
 
-# Rows that a model predicts well inform it less than the class shares suggest.
+# Rows that a model predicts well inform it less than the class shares suggest. With few rows for
+# each weight it can predict all of them well.
 _INFORMATION_KEPT = 0.4
+#: Heavier tails let the strongest predictors' weights split into modes; lighter ones flatten them.
+TAILS = 7.0
+#: The prior standard deviation of the log odds of an average row.
+INTERCEPT_SCALE = 5.0
 
 
 def class_dims(data: Dataset) -> tuple[str, ...]:
@@ -27,8 +32,22 @@ def class_dims(data: Dataset) -> tuple[str, ...]:
 
 def information(data: Dataset) -> float:
     """Roughly, the likelihood's precision for the weight of a feature with unit variance."""
-    shares = data.class_counts / data.n_rows
-    return float(_INFORMATION_KEPT * data.n_rows * np.mean(shares * (1 - shares)))
+    schema, shares = data.schema, data.class_counts / data.n_rows
+    n_weights = (len(schema.level_column) + len(schema.numerics)) * (len(shares) - 1)
+    kept = _INFORMATION_KEPT / (1 + n_weights * _crowding(data) / data.n_rows) ** 2
+    return float(kept * data.n_rows * np.mean(shares * (1 - shares)))
+
+
+def default_scale(data: Dataset) -> float:
+    """A weight's prior scale that gives the log odds about the same spread for any vocabulary."""
+    return 1.5 / np.sqrt(_crowding(data))
+
+
+def _crowding(data: Dataset) -> float:
+    """Each report adds about a quarter of the squared scale to the variance of the log odds."""
+    reports = data.reports
+    per_cell = np.diff(reports.levels.indptr) + (~np.isnan(reports.numbers)).sum(axis=1)
+    return float(1 + data.counts @ per_cell / data.n_rows / 4)
 
 
 def learned_scale(name: str, median: float) -> TensorVariable:

@@ -29,7 +29,7 @@ def fused_weights(
     raw = pm.Flat(f"{name}_raw", dims=dims)
     pull = pt.zeros((0, 0)) if pull is None else pt.atleast_2d(pull)
     inputs = pt.atleast_2d(raw), pt.atleast_1d(scale), precision, pull
-    weights, log_density, _, _ = _Forward()(*inputs, pt.constant(np.array([float(tails)])))
+    weights, log_density, _, _ = _Forward()(*inputs, pm.Data(f"{name}_tails", [float(tails)]))
     pm.Potential(f"{name}_prior", log_density)
     return weights if raw.ndim == 2 else weights[0]
 

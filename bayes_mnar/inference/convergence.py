@@ -6,7 +6,6 @@ import numpy as np
 
 from .posterior import Posterior
 
-MAX_RHAT = 1.01
 MIN_ESS = 400
 
 
@@ -27,6 +26,11 @@ class Convergence:
     problems: tuple[str, ...]
 
 
+def max_rhat(n_parameters: int) -> float:
+    """1.01, and 0.005 more for each tenfold past 100 parameters: their largest grows by chance."""
+    return 1.01 + 0.005 * float(np.log10(max(n_parameters / 100, 1)))
+
+
 def convergence_of(posterior: Posterior) -> Convergence:
     mixing = {name: pair for name, pair in posterior.mixing.items() if pair[0].size}
     name = max(mixing, key=lambda name: np.nan_to_num(mixing[name][0].max(), nan=np.inf))
@@ -34,9 +38,9 @@ def convergence_of(posterior: Posterior) -> Convergence:
     name = min(mixing, key=lambda name: mixing[name][1].min())
     ess, ess_at = float(mixing[name][1].min()), posterior.label(name, mixing[name][1].argmin())
 
-    problems = []
-    if not rhat <= MAX_RHAT:
-        problems.append(f"R-hat is {rhat:.3f} for {rhat_at} (limit {MAX_RHAT})")
+    problems, limit = [], max_rhat(sum(pair[0].size for pair in mixing.values()))
+    if not rhat <= limit:
+        problems.append(f"R-hat is {rhat:.3f} for {rhat_at} (limit {limit:.4g})")
     if not ess >= MIN_ESS:
         problems.append(f"the effective sample size is {ess:.0f} for {ess_at} (minimum {MIN_ESS})")
     if posterior.divergences:

@@ -1,6 +1,6 @@
 """Sampling tall data through a surrogate likelihood, checked and corrected by the true one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -15,6 +15,7 @@ _TOLERANCES = (0.1, 0.02)
 _MAX_K = 0.5
 _MIN_EFFICIENCY = 0.6
 _PILOT_DRAWS = 128
+_MAX_LOW_RANK = 160  # coordinates; beyond, the adaptation costs more than it saves
 
 type Draws = dict[str, np.ndarray]
 
@@ -63,6 +64,9 @@ def run_reweighted(
         run = run_chains(density, pilot, rng, None, expansion)
         expansion = surrogate.around(run.flat, _TOLERANCES[0])
 
+    if len(density.start) <= _MAX_LOW_RANK:
+        # Tall data leave a nearly Gaussian posterior, whose correlations this adaptation removes.
+        settings = replace(settings, adaptation="low_rank")
     for attempt, tolerance in enumerate(_TOLERANCES):
         if attempt:
             expansion = surrogate.around(run.flat, tolerance)

@@ -17,7 +17,7 @@ from .reweighting import run_chains, run_reweighted
 
 MAX_VALUES = 1_000_000_000  # of parameters × draws: 8 GB
 _MAX_RETRIES = 2
-_RETRY_WORK = 3e10  # in units of `Bound.cost`; about half a minute on one core
+_RETRY_WORK = 2e10  # in units of `Bound.cost`; about half a minute on one core
 
 
 def sample(
