@@ -3,20 +3,12 @@
 Draw parameters from the prior, rows from the parameters, and a posterior from the rows. If prior,
 likelihood and sampler agree, each true value has a uniform rank among the posterior draws.
 
-    python -m benchmarks.calibration_study [MODEL ...] [--replicates 300] [--rows 80]
-
-Each finished replicate is appended to a file in benchmarks/results, and a new run carries on from
-there. After changing a model, pass --fresh.
+    python -m benchmarks.calibration_study [MODEL ...] [--blocks 2] [--rows 80]
 """
 
-import argparse
-import json
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
-from itertools import groupby
-from pathlib import Path
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -31,11 +23,11 @@ from bayes_mnar.inference.nuts import Settings
 from bayes_mnar.inference.sampling import sample
 
 from .forward import simulate
+from .resumable import parser_for, run_all
 
-RESULTS = Path(__file__).parent / "results" / "calibration"
-SETTINGS = Settings(draws=300, tune=300, chains=1, target_accept=0.8)
+SETTINGS = Settings(draws=300, tune=200, chains=1, target_accept=0.8)
 COVERAGE, FALSE_ALARMS = (0.87, 0.93), 0.001
-_BLOCK = 50  # replicates whose true parameters are drawn together
+BLOCK = 50
 
 type Record = dict[str, Any]
 
@@ -66,29 +58,6 @@ def template(builder: Builder, n_classes: int, n_rows: int) -> bm.Dataset:
         # Imputed values are no draw from the model that is fitted to them.
         return bm.Dataset(frame.assign(**complete[numbers]), "y")
     return data
-
-
-def replicates(builder: Builder, runs: Iterable[tuple[int, int]], n_rows: int) -> Iterator[Record]:
-    """For each number of classes and replicate number, the true values' ranks, from 0 to 1."""
-
-    @lru_cache(1)
-    def setting(n_classes: int, block: int) -> tuple[bm.Dataset, Arrays, Arrays]:
-        rows, rng = template(builder, n_classes, n_rows), np.random.default_rng([n_classes, block])
-        return rows, builder.learn(rows), builder.prior_draws(rows, _BLOCK, rng)
-
-    for n_classes, number in runs:
-        start, rng = time.process_time(), np.random.default_rng([n_classes, number, 1])
-        rows, state, prior = setting(n_classes, number // _BLOCK)
-        truth = {k: x[number % _BLOCK] for k, x in prior.items() if not k.endswith("_raw")}
-        data = simulate(builder, rows, state, truth, rng)
-        posterior = sample(builder, data, state, SETTINGS, rng)
-        yield {
-            "classes": n_classes,
-            "replicate": number,
-            "ranks": _ranks(bm.Fit("", builder, data, state, posterior, SETTINGS, 0), truth, rng),
-            "diverged": posterior.divergences / posterior.n_draws,
-            "seconds": time.process_time() - start,
-        }
 
 
 def _ranks(fit: bm.Fit, truth: Arrays, rng: np.random.Generator) -> dict[str, float]:
@@ -144,41 +113,37 @@ def summarise(records: Iterable[Record]) -> pd.Series:
             "p_uniform": min(1.0, 3 * len(p_values) * p_values[worst]),
             "least_uniform": worst,
             "diverged": np.mean([record["diverged"] for record in records]),
-            "cpu_seconds": sum(record["seconds"] for record in records),
         }
     )
 
 
-def study(name: str, n_replicates: int, n_rows: int, path: Path) -> pd.Series:
-    """Run those replicates that ``path`` does not hold yet, half each with two and three classes."""
-    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    done = {(record["classes"], record["replicate"]): record for record in map(json.loads, lines)}
-    runs = [(n_classes, i) for n_classes in (2, 3) for i in range(n_replicates // 2)]
-    missing = [run for run in runs if run not in done]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a", encoding="utf-8") as file:
-        for record in replicates(registry.resolve(name), missing, n_rows):
-            print(json.dumps(record), file=file, flush=True)
-            done[record["classes"], record["replicate"]] = record
-    return summarise(done[run] for run in runs)
+def block(name: str, n_classes: int, number: int, n_rows: int) -> list[Record]:
+    """A block of replicates, whose true parameters are drawn together."""
+    builder, rng = registry.resolve(name), np.random.default_rng([n_classes, number])
+    rows = template(builder, n_classes, n_rows)
+    state, prior = builder.learn(rows), builder.prior_draws(rows, BLOCK, rng)
+    records = []
+    for i in range(BLOCK):
+        truth = {k: x[i] for k, x in prior.items() if not k.endswith("_raw")}
+        data = simulate(builder, rows, state, truth, rng)
+        posterior = sample(builder, data, state, SETTINGS, rng)
+        ranks = _ranks(bm.Fit("", builder, data, state, posterior, SETTINGS, 0), truth, rng)
+        diverged = posterior.divergences / posterior.n_draws
+        records.append({"classes": n_classes, "ranks": ranks, "diverged": diverged})
+    return records
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Simulation-based calibration of the models.")
+    parser = parser_for("Simulation-based calibration of the models.", "calibration")
     parser.add_argument("models", nargs="*", default=registry.names())
-    parser.add_argument("--replicates", type=int, default=300)
+    parser.add_argument("--blocks", type=int, default=2, help=f"of {BLOCK}, for each class count")
     parser.add_argument("--rows", type=int, default=80)
-    parser.add_argument("--fresh", action="store_true", help="discard earlier results")
     args = parser.parse_args()
-
-    results = {}
-    for name in args.models:
-        path = RESULTS / f"{name}-{args.rows}.jsonl"
-        if args.fresh:
-            path.unlink(missing_ok=True)
-        results[name] = study(name, args.replicates, args.rows, path)
-        print(f"{name}: coverage {results[name]['coverage']:.3f}", flush=True)
-    table = pd.DataFrame(results).T.infer_objects()
+    jobs = list(product(args.models, (2, 3), range(args.blocks), [args.rows]))
+    records: dict[str, list[Record]] = {name: [] for name in args.models}
+    for job, found in zip(jobs, run_all(block, jobs, args), strict=True):
+        records[job[0]] += found
+    table = pd.DataFrame({name: summarise(each) for name, each in records.items()}).T.infer_objects()
     table["passed"] = table["coverage"].between(*COVERAGE) & (table["p_uniform"] > FALSE_ALARMS)
     print(table.to_string(float_format="{:.3f}".format))
     raise SystemExit(not table["passed"].all())

@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 
 import bayes_mnar as bm
 
-from .mentions import peak_megabytes
+from .measure import peak_gb
 
 PARTITION_ROWS = 1_000_000
 MODELS = ["intercept", "naive_bayes", "naive_bayes_silence", "lr_pm"]
@@ -49,14 +49,14 @@ def main() -> None:
         data = bm.Dataset(rows, outcome="y")
         print(f"{data.n_rows:,} rows in {len(data.y):,} cells: {time.perf_counter() - start:.0f} s")
         print(f"workers' CPU time: {sum(client.run(time.process_time).values()):.0f} s")
-        print(f"largest worker's peak: {max(client.run(peak_megabytes).values()):.0f} MB")
-        print(f"client's peak after counting: {peak_megabytes():.0f} MB")
+        print(f"largest worker's peak: {max(client.run(peak_gb).values()):.2f} GB")
+        print(f"client's peak after counting: {peak_gb():.2f} GB")
 
     start, cpu = time.perf_counter(), time.process_time()
     print(bm.compare(bm.fit_all(data, MODELS, random_seed=0)))
     print(
         f"fit and compare: {time.perf_counter() - start:.0f} s, {time.process_time() - cpu:.0f} s "
-        f"of CPU time, peak {peak_megabytes():.0f} MB"
+        f"of CPU time, peak {peak_gb():.2f} GB"
     )
 
 

@@ -4,16 +4,11 @@
     python -m benchmarks.mentions --sizes 1000x200 --models lr_pm
 
 Every case mentions about six items, whatever the vocabulary. Each line is measured in a fresh
-process, after a tiny fit that loads the compiled code. Times are CPU seconds.
+process, after a tiny fit that loads the compiled code.
 """
 
 import argparse
-import resource
-import sys
-import time
 import warnings
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -22,7 +17,9 @@ from scipy.special import expit
 
 import bayes_mnar as bm
 
-SIZES = ["1000x200", "10000x2000", "10000x20000", "100000x2000", "100000x20000"]
+from .measure import in_new_process, peak_gb, timed
+
+SIZES = ["1000x200", "10000x2000", "100000x20000"]
 MODELS = ["naive_bayes", "naive_bayes_silence", "lr_pm"]
 MENTIONS_PER_CASE = 6
 
@@ -39,17 +36,6 @@ def simulate(n_cases: int, n_items: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     log_odds = np.bincount(mentions["case"], weights, n_cases)
     cases = pd.DataFrame({"case": np.arange(n_cases), "y": rng.random(n_cases) < expit(log_odds)})
     return mentions, cases
-
-
-def timed[T](work: Callable[[], T]) -> tuple[T, float]:
-    start = time.process_time()
-    return work(), time.process_time() - start
-
-
-def peak_megabytes() -> float:
-    """The largest resident size of this process so far."""
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def measure(model: str, size: str, draws: int, chains: int) -> dict[str, Any]:
@@ -72,7 +58,7 @@ def measure(model: str, size: str, draws: int, chains: int) -> dict[str, Any]:
         "fit_s": fitting,
         "predict_all_s": predicting,
         "one_dict_ms": 10 * hundred,
-        "peak_MB": round(peak_megabytes()),
+        "peak_gb": peak_gb(),
         "r_hat": fit.convergence.rhat,
     }
 
@@ -84,12 +70,8 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=250)
     parser.add_argument("--chains", type=int, default=2)
     args = parser.parse_args()
-    rows = []
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for model in args.models:
-            for size in args.sizes:
-                rows.append(pool.submit(measure, model, size, args.draws, args.chains).result())
-                print(rows[-1], file=sys.stderr)
+    jobs = [(model, size, args.draws, args.chains) for model in args.models for size in args.sizes]
+    rows = [in_new_process(measure, *job) for job in jobs]
     print(pd.DataFrame(rows).to_string(index=False, float_format="{:.2f}".format))
 
 

@@ -37,6 +37,12 @@ def class_totals(design: sparse.csr_array, data: Dataset) -> np.ndarray:
     return (sparse.csr_array((data.counts * 1.0, (data.y, cells)), shape=shape) @ design).toarray()
 
 
+def chi_squared(totals: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """How unevenly each feature falls on the groups, from its ``[group, feature]`` totals."""
+    expected = np.outer(rows / rows.sum(), totals.sum(axis=0))
+    return ((totals - expected) ** 2 / (expected + 1)).sum(axis=0)
+
+
 class LinearBuilder(Builder):
     """A model that writes `design` and `weights` in place of `inputs` and `log_score`.
 

@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 from ..data.dataset import Dataset
 from ..data.reports import Reports
 from ..data.schema import Schema
-from .base import Arrays, Tensors
-from .linear import LinearBuilder, with_constant
+from .base import Arrays, Tensors, taking_shortcuts
+from .linear import LinearBuilder, chi_squared, class_totals, with_constant
 from .numbers import learn_scales, standard_scores
 from .ragged import column_sums, log_dirichlet, pick
 from .shrinkage import (
@@ -32,6 +32,7 @@ from .smooth import curve_features, curve_priors, learn_curves
 
 # The design's blocks after the constant, by the names of their weights.
 _BLOCKS = ("w_no", "w_yes", "w_category", "w_reported", "w_slope", "w_curve")
+_LARGE = 100_000  # reports in distinct rows, times the log odds
 
 
 class LRPlusMinus(LinearBuilder):
@@ -71,6 +72,9 @@ class LRPlusMinus(LinearBuilder):
     def left_out(self, data: Dataset) -> str | None:
         if self.numbers == "smooth" and not data.schema.numerics:
             return "With no numeric column it is the same as the model with linear numbers."
+        size = data.reports.levels.nnz + data.reports.numbers.size
+        if self.sign == "free" and size * (len(data.schema.classes) - 1) > _LARGE:
+            return "On data this large it is slow, and 'lr_pm_soft' can learn the same weights."
         return None
 
     def learn(self, data: Dataset) -> Arrays:
@@ -140,7 +144,11 @@ class LRPlusMinus(LinearBuilder):
         dims, a = (*class_dims(data), "item"), self.silence_concentration
         no, yes = pm.Data("no_share", no_share), pm.Data("yes_share", yes_share)
         rows = pm.Data("item_information", information(data))
-        lam = 0.5 if self.sign == "free" else pm.Beta("lam", a, a, dims="item")
+        lam: Tensor = 0.5
+        if self.sign != "free":
+            guided = self.sign == "strict" and taking_shortcuts.get()
+            start = pm.Data("lam_start", _likely_lam(data)) if guided else None
+            lam = pm.Beta("lam", a, a, dims="item", initval=start)
 
         # δ multiplies a feature that is 1 − λ, −λ or 0, and γ one that is 1, 1 or 0. Their
         # variances and covariance say what the data identify, also where a value never occurs.
@@ -229,6 +237,17 @@ class LRPlusMinus(LinearBuilder):
         if self.numbers == "smooth":
             named["w_curve"] = curve_priors(data, median, of_curve)
         return named
+
+
+def _likely_lam(data: Dataset) -> np.ndarray:
+    """Put silence near the answer that says less about the class.
+
+    Where both answers push the same way, the strict model can follow only one of them. A chain that
+    starts by following the weaker one never leaves that minor mode.
+    """
+    totals = class_totals(data.reports.levels, data)[:, : 2 * len(data.schema.booleans)]
+    no, yes = (1 + chi_squared(totals, data.class_counts)).reshape(-1, 2).T ** 2
+    return (no / (no + yes)).clip(0.02, 0.98)
 
 
 def _named(dims: tuple[str, ...], **weights: TensorVariable) -> dict[str, TensorVariable]:

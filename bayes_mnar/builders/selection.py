@@ -15,7 +15,7 @@ from ..data.dataset import Dataset
 from ..data.schema import Schema
 from .base import Arrays, Builder
 from .reporting_rates import Knowledge, RatePriors, Reporting, objection, rate_priors
-from .selection_coordinates import FromCoordinates, choose_layout
+from .selection_coordinates import FromCoordinates, choose_layout, origin
 
 #: Stands in for a probability of zero, so that a fixed rate of 0 or 1 leaves every score finite.
 TINY = 1e-300
@@ -69,6 +69,7 @@ class SelectionBuilder(Builder):
         layout = choose_layout(schema, totals, rows, priors.fixed)
         pm.modelcontext(None).add_coord("reporting_coordinate", range(layout.size))
         z = pm.Flat("reporting_raw", dims="reporting_coordinate")
+        z += pm.Data("reporting_origin", origin(layout, totals, rows))
         arrays = (pm.Data(f"layout_{name}", x) for name, x in layout._asdict().items())
         theta, rate, log_jacobian, _ = FromCoordinates()(z, *arrays)
         rate = pm.Deterministic("reporting_rate", rate, dims="level")

@@ -23,6 +23,7 @@ import pytensor.tensor as pt
 from ..data.schema import Schema
 from ..numerics.vector import exp, log
 from .kernel_op import KernelOp, inlined, kernel
+from .linear import chi_squared
 from .ragged import column_sums
 
 
@@ -47,14 +48,36 @@ def choose_layout(
 ) -> Layout:
     """Suit the coordinates to `totals`, the ``[group, level]`` reports among ``[group]`` `rows`."""
     shares = (rows + 1) / (rows + 1).sum()
-    expected = np.outer(rows / rows.sum(), totals.sum(axis=0))
     # The level that tells least about the groups gets no coordinates of its own per group.
-    information = ((totals - expected) ** 2 / (expected + 1)).sum(axis=0)
-    order = np.lexsort((-information, fixed == 0, schema.level_column))
+    order = np.lexsort((-chi_squared(totals, rows), fixed == 0, schema.level_column))
     n_fixed, n_never = column_sums(np.array([fixed >= 0, fixed == 0], int), schema.level_sizes)
     observable = (n_fixed == n_never) & (n_never <= 1) & (schema.level_sizes > 1)
     bounds = np.append(schema.level_starts, len(order))
     return Layout(*(x.astype(np.int32) for x in (order, bounds, observable)), fixed, shares)
+
+
+def origin(layout: Layout, totals: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Coordinates near the main mode, for the arguments of `choose_layout`.
+
+    Where all levels are commonest in the same group, there is one mode for each level that silence
+    could stand for. The main one has it stand for the level that tells least.
+    """
+    evidence, parts = 1 + chi_squared(totals, rows), []
+    for j, observable in enumerate(layout.observable):
+        levels = layout.order[layout.bounds[j] : layout.bounds[j + 1]]
+        n_learned, mass = (layout.fixed[levels] < 0).sum(), totals[:, levels] + 0.5
+        if observable:
+            last = mass[:, -1].sum()
+            mass[:, -1] += rows - totals[:, levels].sum(axis=1) + 0.5
+            hidden = (evidence[levels] / evidence[levels].min()).clip(max=30) ** -1
+            mass = np.vstack([mass, hidden])
+        later = np.cumsum(mass[:, ::-1], axis=1)[:, -2::-1]
+        parts.append(np.log(mass[:, :-1] / later * np.arange(len(levels) - 1, 0, -1)).ravel())
+        if not observable:
+            parts.append(np.zeros(n_learned))
+        elif layout.fixed[levels[-1]] < 0:
+            parts.append(np.log([last / (mass[:-1, -1].sum() - last)]))
+    return np.concatenate(parts)
 
 
 @inlined

@@ -14,15 +14,15 @@ from ..data.schema import Schema
 from .base import Arrays, Scorer, Tensors
 from .kernel_op import kernel
 from .selection import sum_levels
-from .selection_causes import CausesBuilder, SummedRule, too_many_entries
-from .selection_quadrature import two_class_rows
-from .selection_sums import Rows
+from .selection_causes import CausesBuilder, SummedRule, n_configurations, too_many_entries
+from .selection_quadrature import FEW, two_class_rows
+from .selection_sums import Rows, prepare_rows
 from .selection_table import SummedTable, level_strides
 
 #: Beyond this many reports in a row, the quadrature's all-silent product could underflow.
 _MAX_REPORTS = 500
 #: Terms per gradient, completions or nodes times reports, from which a fit takes minutes.
-_MANY_TERMS, _NODES = 500_000, 16
+_MANY_TERMS, _NODES = 600_000, 16
 
 
 class SelectionLogistic(CausesBuilder):
@@ -63,6 +63,15 @@ class SelectionLogistic(CausesBuilder):
         return None
 
     def left_out(self, data: Dataset) -> str | None:
+        rows = prepare_rows(data.reports, data.schema)
+        listed, reports = rows.completions, np.diff(rows.said_start)
+        if len(data.schema.classes) > 2:
+            terms = listed.sum() + _NODES * n_configurations(data.schema) * len(data.schema.classes)
+        else:
+            by_row = np.where((listed > 0) & (listed <= FEW), listed + reports, _NODES * reports)
+            terms = by_row.sum() + 8 * _NODES * len(data.schema.level_column)
+        if terms > _MANY_TERMS:
+            return "Summing out the silent values of so many different rows would take minutes."
         return None
 
     def _rule_priors(self, data: Dataset, p: Tensors) -> None:

@@ -18,7 +18,7 @@ from .kernel_op import kernel
 from .selection_sums import MAX_COMPLETIONS, Rows, logistic_rows
 
 #: Up to this many completions, listing them is the faster way.
-_FEW = 128
+FEW = 128
 #: The midpoint rule with step h errs by E[exp(|z| − 2π/h)], and stopping at T by exp(−πT). Both
 #: are held to exp(−_MARGIN), about 1e-14, which leaves ten digits of anything above _PRECISE.
 _MARGIN, _PRECISE = 32.0, 1e-4
@@ -173,7 +173,7 @@ def two_class_rows(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """log P and its gradients, taking each row the cheapest way that is accurate."""
     log_p, d_w, d_lam = np.full(len(y), np.nan), np.zeros(len(w)), np.zeros(len(lam))
-    if logistic_rows(w, lam, rows, which, y, counts, log_p, d_w, d_lam, np.int64(_FEW)):
+    if logistic_rows(w, lam, rows, which, y, counts, log_p, d_w, d_lam, np.int64(FEW)):
         plain = np.isnan(log_p)
         for sign in (-1, 1):
             chosen = np.flatnonzero(plain & (y == (sign > 0)))

@@ -3,6 +3,7 @@
 import pickle
 from functools import cache
 
+import arviz as az
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -14,6 +15,7 @@ from scipy.special import log_softmax, logsumexp
 import bayes_mnar as bm
 from bayes_mnar.builders import registry
 from bayes_mnar.builders.linear import INTERPRETED
+from bayes_mnar.inference.programs import Density
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::bayes_mnar.ConvergenceWarning"),
@@ -95,6 +97,17 @@ def test_fast_likelihood_equals_the_general_one(name, n_classes):
     np.testing.assert_allclose(fast(point), general(point), rtol=1e-9)
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_compiled_gradient_is_the_slope_of_the_density(name, n_classes):
+    fit, rng = fitted(name, n_classes), np.random.default_rng(0)
+    if fit.posterior.method != "nuts" or fit.builder.sampled_part(fit.data, fit.state):
+        pytest.skip("NUTS never sees this density.")
+    density = Density(fit.builder.build(fit.data, shortcuts=True))
+    at, point = density.bind().density, density.start + rng.normal(0, 0.3, len(density.start))
+    slopes = [(at(point + h)[0] - at(point - h)[0]) / 2e-6 for h in 1e-6 * np.eye(len(point))]
+    np.testing.assert_allclose(at(point)[1], slopes, atol=1e-5, rtol=1e-5)
+
+
 def test_prediction_is_the_posterior_predictive(name):
     fit = fitted(name)
     cells = fit.data.reports.take(np.arange(12))
@@ -132,10 +145,9 @@ def test_column_order_does_not_matter(name):
     pd.testing.assert_frame_equal(fit.predict_proba(backwards), fit.predict_proba(frame))
 
     other = bm.fit(bm.Dataset(backwards, "y"), name, **SHORT)
-    interval = fit.predict_interval(frame)["a"]
-    sd = (interval["upper"] - interval["lower"]) / 3.29
-    error = sd * np.sqrt(1 / fit.convergence.ess + 1 / other.convergence.ess)
-    assert (abs(other.predict_proba(frame)["a"] - interval["probability"]) < 6 * error).all()
+    first, second = (x.to_arviz()["log_likelihood"]["y"] for x in (fit, other))
+    error = np.hypot(az.mcse(first), az.mcse(second))
+    assert (abs((first - second).mean(("chain", "draw"))) < 5 * error).all()
 
 
 def test_a_row_that_says_nothing_is_predicted(name):

@@ -1,0 +1,52 @@
+import arviz as az
+import numpy as np
+import pytest
+
+import bayes_mnar as bm
+from bayes_mnar.builders.surrogate import Surrogate
+from benchmarks.speed import simulate
+from tests.builders.test_contract import table
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayes_mnar.ConvergenceWarning")
+SETTINGS = {"draws": 600, "chains": 2, "random_seed": 0}
+
+
+def tall(n_classes):
+    """With an item that few rows report, all of one class, which is far from Gaussian."""
+    if n_classes == 2:
+        frame = simulate(5000, 12, 0.5, 0)
+    else:
+        frame = table(3).sample(2500, replace=True, random_state=0).reset_index(drop=True)
+        frame["level"] += np.random.default_rng(0).random(2500)
+    rare = (frame["y"] == frame["y"][0]) & (frame.index < 14)
+    return bm.Dataset(frame.assign(rare=np.where(rare, 1, np.nan)), "y")
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_shortcut_for_tall_data_draws_from_the_posterior_that_nuts_does(n_classes, monkeypatch):
+    data = tall(n_classes)
+    fast = bm.fit(data, "lr_pm", **SETTINGS)
+    monkeypatch.setattr(bm.LinearBuilder, "surrogate", lambda *_: None)
+    plain = bm.fit(data, "lr_pm", **SETTINGS)
+    assert (fast.posterior.method, plain.posterior.method) == ("reweighted", "nuts")
+
+    first, second = (fit.idata["posterior"].dataset[plain.posterior.names] for fit in (fast, plain))
+    centre = second.mean(("chain", "draw"))
+    for statistic in (lambda x: x, lambda x: abs(x - centre)):
+        a, b = statistic(first), statistic(second)
+        z = (a - b).mean(("chain", "draw")) / np.hypot(az.mcse(a), az.mcse(b))
+        assert max(float(abs(x).max()) for x in z.values()) < 5
+
+
+def test_a_shortcut_that_fails_its_check_gives_way_to_nuts(monkeypatch):
+    summarise = Surrogate._summarise
+
+    def biased(self, cells, weights):
+        expansion = summarise(self, cells, weights)
+        expansion.data["tilt"][0] += 100
+        return expansion
+
+    monkeypatch.setattr(Surrogate, "_summarise", biased)
+    fit = bm.fit(tall(2), "lr_pm", **SETTINGS | {"draws": 100})
+    assert fit.posterior.method == "nuts"
+    assert "failed its check" in repr(fit)

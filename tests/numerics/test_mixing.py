@@ -1,0 +1,24 @@
+import arviz as az
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from bayes_mnar.numerics.mixing import mean_ess, rhat_and_bulk_ess
+
+
+@pytest.mark.parametrize("n_draws", [200, 201])
+def test_rhat_and_ess_are_those_of_arviz(n_draws):
+    noise = np.random.default_rng(0).normal(size=(4, n_draws))
+    series = [lfilter([1], [1, -rho], noise) for rho in (-0.6, 0, 0.7, 0.99)]
+    series += [noise.round(), noise + np.arange(4)[:, None], noise * np.arange(1, 5)[:, None]]
+    draws = np.stack(series, axis=2)
+    tree = az.from_dict({"posterior": {"x": draws}})
+    rhat, ess = rhat_and_bulk_ess(draws)
+    np.testing.assert_allclose(rhat, az.rhat(tree)["x"], rtol=1e-9)
+    np.testing.assert_allclose(ess, az.ess(tree)["x"], rtol=1e-6)
+    np.testing.assert_allclose(mean_ess(draws), az.ess(tree, method="mean")["x"], rtol=1e-6)
+
+
+def test_a_constant_has_converged():
+    rhat, ess = rhat_and_bulk_ess(np.ones((2, 100, 1)))
+    assert (rhat.item(), ess.item()) == (1, 200)

@@ -1,0 +1,9 @@
+import numpy as np
+
+from bayes_mnar.numerics.vector import exp, log
+
+
+def test_exp_and_log_agree_with_numpy_over_their_whole_range():
+    x = np.append(np.linspace(-700, 700, 2001), np.linspace(-1, 1, 2001))
+    np.testing.assert_allclose([*map(exp, x)], np.exp(x), rtol=1e-14)
+    np.testing.assert_allclose([*map(log, np.exp(x))], np.log(np.exp(x)), rtol=1e-14, atol=1e-16)
