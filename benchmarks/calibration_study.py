@@ -143,7 +143,9 @@ def main() -> None:
     records: dict[str, list[Record]] = {name: [] for name in args.models}
     for job, found in zip(jobs, run_all(block, jobs, args), strict=True):
         records[job[0]] += found
-    table = pd.DataFrame({name: summarise(each) for name, each in records.items()}).T.infer_objects()
+    table = pd.DataFrame(
+        {name: summarise(each) for name, each in records.items()}
+    ).T.infer_objects()
     table["passed"] = table["coverage"].between(*COVERAGE) & (table["p_uniform"] > FALSE_ALARMS)
     print(table.to_string(float_format="{:.3f}".format))
     raise SystemExit(not table["passed"].all())

@@ -1,6 +1,6 @@
 """How time and memory grow, and how fast each interface is, on simulated data.
 
-    python -m benchmarks.growth [sizes] [numbers] [interfaces]
+python -m benchmarks.growth [sizes] [numbers] [interfaces]
 """
 
 import argparse

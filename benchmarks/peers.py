@@ -116,7 +116,9 @@ def numpyro() -> Run:
             delta = npr.sample("delta", dist.StudentT(7, 0, scale))
             lam = npr.sample("lam", dist.Uniform())
         w = npr.deterministic("w", jax.numpy.concatenate([delta * (1 - lam), -delta * lam]))
-        npr.sample("y", dist.Bernoulli(logits=npr.sample("w_mean", dist.Normal(0, 5)) + x @ w), obs=y)
+        npr.sample(
+            "y", dist.Bernoulli(logits=npr.sample("w_mean", dist.Normal(0, 5)) + x @ w), obs=y
+        )
 
     def run(yes: np.ndarray, no: np.ndarray, y: np.ndarray) -> tuple[Any, float]:
         x = np.hstack([yes, no]).astype(float)

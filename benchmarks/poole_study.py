@@ -75,12 +75,14 @@ def table(results: pd.DataFrame, score: str) -> pd.DataFrame:
     """The mean % increase in log-loss over the truth ± its standard error, and the paper's."""
     groups = results.groupby(["model", "family"], sort=False)[score]
     text = groups.mean().map("{:.3f}".format) + " ± " + groups.sem().map("{:.3f}".format)
-    return text.unstack(sort=False).join(PUBLISHED.add_prefix("paper ")).fillna("")
+    return text.unstack(sort=False).join(PUBLISHED.astype(str).add_prefix("paper ")).fillna("")
 
 
 def box_plots(results: pd.DataFrame) -> Figure:
     figure = Figure((10, 3.4), layout="constrained")
-    for ax, family in zip(figure.subplots(1, 3, sharex=True, sharey=True), TRUE_FAMILY, strict=True):
+    for ax, family in zip(
+        figure.subplots(1, 3, sharex=True, sharey=True), TRUE_FAMILY, strict=True
+    ):
         groups = results[results["family"] == family].groupby("model", sort=False)["test"]
         ax.axvline(0, color=GREY, linewidth=0.8)
         ax.boxplot(

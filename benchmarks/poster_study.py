@@ -26,7 +26,11 @@ from .resumable import parser_for, run_all
 SIZES = [40, 150, 300, 1000, 10_000]
 MASKS = {"MCAR": bm.simulate.MCAR(), "MNAR": bm.simulate.SelfMasking()}
 SETTINGS = list(product(["lda", "logistic"], [0.0, 0.6], MASKS))
-CLASSIFIERS = {"LDA": LinearDiscriminantAnalysis, "logistic": LogisticRegression, "perceptron": Perceptron}
+CLASSIFIERS = {
+    "LDA": LinearDiscriminantAnalysis,
+    "logistic": LogisticRegression,
+    "perceptron": Perceptron,
+}
 OURS = ["lda", "pattern_lda", "pattern_logistic", "impute_lda", "impute_logistic"]
 N_TEST = 2000
 
@@ -47,7 +51,7 @@ def _predictions(train: pd.DataFrame, new: pd.DataFrame, seed: int) -> dict[str,
     x, y = train[new.columns], train["y"].to_numpy()
     found = {"projected LDA": _projected_lda(x, y, new.to_numpy())}
     zeros = SimpleImputer(strategy="constant", fill_value=0, keep_empty_features=True).fit(x)
-    imputers = {"zeros": zeros, "iterative": IterativeImputer(keep_empty_features=True).fit(x)}
+    imputers = {"zeros": zeros, "iterative": IterativeImputer().fit(x)}
     for name, kind in CLASSIFIERS.items():
         for how, imputer in imputers.items():
             pipeline = make_pipeline(FunctionTransformer(imputer.transform), kind())
@@ -60,11 +64,15 @@ def _predictions(train: pd.DataFrame, new: pd.DataFrame, seed: int) -> dict[str,
 
 def replicate(kind: Any, correlation: float, mask: str, n: int, repeat: int) -> dict[str, Any]:
     """The Bayes risk of one truth, and by how much each classifier exceeds it."""
-    truth = bm.simulate.poster_truth(kind, correlation=correlation, mask=MASKS[mask], random_seed=repeat)
+    truth = bm.simulate.poster_truth(
+        kind, correlation=correlation, mask=MASKS[mask], random_seed=repeat
+    )
     train = truth.sample(n, np.random.default_rng([repeat, n]))
     new = truth.sample(N_TEST, np.random.default_rng([repeat, 1]))[truth.columns]
     proba = truth.predict_proba(new).to_numpy()
-    right = {k: proba[np.arange(N_TEST), y].mean() for k, y in _predictions(train, new, repeat).items()}
+    right = {
+        k: proba[np.arange(N_TEST), y].mean() for k, y in _predictions(train, new, repeat).items()
+    }
     best = proba.max(axis=1).mean()
     return {"bayes_risk": 1 - best} | {name: best - share for name, share in right.items()}
 
@@ -74,18 +82,30 @@ def plot(results: pd.DataFrame) -> Figure:
     means = results.groupby(["data", "correlation", "mask", "n"]).mean()
     colours = {"LDA": BLUE, "logistic": ORANGE, "perceptron": GREY, "projected LDA": "#009E73"}
     dashes = {"zeros": ":", "iterative": "--", "by pattern": "-", "": "-"}
-    for ax, setting in zip(figure.subplots(2, 4, sharex=True, sharey=True).flat, SETTINGS, strict=True):
+    for ax, setting in zip(
+        figure.subplots(2, 4, sharex=True, sharey=True).flat, SETTINGS, strict=True
+    ):
         excess = means.loc[setting]
         risk = excess.pop("bayes_risk").mean()
         for name, values in excess.drop(columns=OURS).items():
             family, _, how = str(name).partition(", ")
             ax.plot(values, dashes[how], color=colours[family], linewidth=1, label=name)
         for name, marker in zip(OURS, "osD^v", strict=True):
-            ax.plot(excess[name], color=INK, marker=marker, mfc="white", ms=4, lw=0.8, label=f"ours: {name}")
+            ax.plot(
+                excess[name],
+                color=INK,
+                marker=marker,
+                mfc="white",
+                ms=4,
+                lw=0.8,
+                label=f"ours: {name}",
+            )
         ax.axhline(0, color="#CC79A7", linewidth=2, label="Bayes risk")
         ax.set_xscale("log")
         ax.set_yscale("symlog", linthresh=0.01)
-        ax.set_yticks([0, 0.005, 0.01, 0.03, 0.1, 0.3], ["0", "0.005", "0.01", "0.03", "0.1", "0.3"])
+        ax.set_yticks(
+            [0, 0.005, 0.01, 0.03, 0.1, 0.3], ["0", "0.005", "0.01", "0.03", "0.1", "0.3"]
+        )
         ax.set_title("{} data, ρ = {:g}, {}".format(*setting) + f"\nBayes risk {risk:.3f}", size=10)
     figure.legend(*ax.get_legend_handles_labels(), loc="outside right center", frameon=False)
     figure.supxlabel("training rows", size="medium")

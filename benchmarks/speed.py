@@ -29,7 +29,9 @@ CASES = {
 }
 
 
-def simulate(n_rows: int, n_items: int, share: float, seed: int, n_classes: int = 2) -> pd.DataFrame:
+def simulate(
+    n_rows: int, n_items: int, share: float, seed: int, n_classes: int = 2
+) -> pd.DataFrame:
     """Network (d) with a logistic outcome. A yes is reported more often than a no."""
     rng = np.random.default_rng(seed)
     x = rng.random((n_rows, n_items)) < rng.uniform(0.2, 0.8, n_items)

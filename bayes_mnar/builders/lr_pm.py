@@ -1,4 +1,4 @@
-"""LR±: Poole et al. (2020), section 3. A report adds a weight to the log odds; silence adds none."""
+"""LR±: Poole et al. (2020), section 3. Reports add weights to the log odds; silence adds none."""
 
 from typing import Literal
 
@@ -29,9 +29,11 @@ from .shrinkage import (
     shrunk,
 )
 from .smooth import curve_features, curve_priors, learn_curves
+from .surrogate import ridge_mode
 
 # The design's blocks after the constant, by the names of their weights.
 _BLOCKS = ("w_no", "w_yes", "w_category", "w_reported", "w_slope", "w_curve")
+_FEW_WEIGHTS = 500
 _LARGE = 100_000  # reports in distinct rows, times the log odds
 
 
@@ -115,7 +117,7 @@ class LRPlusMinus(LinearBuilder):
         if schema.discrete:
             departure = self._departure(scale, median)
             if schema.booleans:
-                p |= self._yes_and_no(data, no, yes, scale, departure)
+                p |= self._yes_and_no(data, design, no, yes, scale, departure)
             if schema.categoricals:
                 p |= self._categories(data, categories, scale, departure)
         if schema.numerics:
@@ -136,6 +138,7 @@ class LRPlusMinus(LinearBuilder):
     def _yes_and_no(
         self,
         data: Dataset,
+        design: csr_array,
         no_share: np.ndarray,
         yes_share: np.ndarray,
         scale: TensorVariable,
@@ -156,13 +159,19 @@ class LRPlusMinus(LinearBuilder):
         of_delta = rows * pt.maximum(yes * (1 - lam) ** 2 + no * lam**2 - mean**2, 0)
         of_gamma = rows * pt.maximum((yes + no) * (1 - yes - no), 0)
         shared = rows * mean * (1 - yes - no)
+        pull = None
         if departure is not None:
-            of_delta -= shared**2 * posterior_variance(departure, of_gamma)
+            # Strong data fix δ(1 − λ) + γ, so where δ lies depends on how far γ may go.
+            of_no, of_yes = _pushes(data, design, no_share, yes_share)
+            on_gamma = pm.Data("no_push", of_no) + (on_yes := pm.Data("yes_push", of_yes))
+            taken = shared * posterior_variance(departure, of_gamma)
+            of_delta -= taken * shared
+            pull = (lam + taken) * on_gamma - on_yes
 
-        delta = shrunk("delta", scale, of_delta, tails=self.tails, dims=dims)
+        delta = shrunk("delta", scale, of_delta, tails=self.tails, dims=dims, pull=pull)
         w_yes, w_no = delta * (1 - lam), -delta * lam
         if departure is not None:
-            pull = shared * delta
+            pull = shared * delta - on_gamma
             gamma = shrunk("gamma", departure, of_gamma, tails=self.tails, dims=dims, pull=pull)
             w_yes, w_no = w_yes + gamma, w_no + gamma
         return _named(dims, w_yes=w_yes, w_no=w_no)
@@ -237,6 +246,20 @@ class LRPlusMinus(LinearBuilder):
         if self.numbers == "smooth":
             named["w_curve"] = curve_priors(data, median, of_curve)
         return named
+
+
+def _pushes(
+    data: Dataset, design: csr_array, no: np.ndarray, yes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Roughly, the slopes of the log likelihood in ``w_no`` and ``w_yes`` where both are zero."""
+    n_classes = len(data.schema.classes)
+    weights = np.zeros((n_classes, design.shape[1]))
+    if weights.size <= _FEW_WEIGHTS:  # With more, the data are seldom strong enough to matter.
+        weights[1:] = ridge_mode(design, data)[..., 0].T
+    weights = weights[1] if n_classes == 2 else weights - weights.mean(axis=0)
+    w_no, w_yes = np.split(weights[..., 1 : 1 + 2 * len(no)], 2, axis=-1)
+    mean, rows = no * w_no + yes * w_yes, information(data)
+    return rows * no * (w_no - mean), rows * yes * (w_yes - mean)
 
 
 def _likely_lam(data: Dataset) -> np.ndarray:

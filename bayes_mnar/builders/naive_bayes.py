@@ -167,7 +167,7 @@ def normal_weights(mu: TensorVariable, variance: TensorVariable) -> list[TensorV
 
 
 def _measurements(reports: Reports, state: Arrays) -> tuple[np.ndarray, np.ndarray]:
-    """Standard scores, and where they count: a constant column's density would favour big classes."""
+    """Standard scores, and where they count: a constant's density would favour big classes."""
     z, reported = standard_scores(reports, state)
     return z, (reported & np.isfinite(state["spread"])).astype(float)
 

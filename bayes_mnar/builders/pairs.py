@@ -47,7 +47,9 @@ class Interactions(LinearBuilder):
         known = data.schema.positions
         for pair in self.pairs or ():
             if unknown := [name for name in pair if name not in known]:
-                return f"pairs names {quote(unknown[0])}, not a predictor. Use {listing(known, 20)}."
+                return (
+                    f"pairs names {quote(unknown[0])}, not a predictor. Use {listing(known, 20)}."
+                )
             if pair[0] == pair[1]:
                 return f"pairs names {quote(pair[0])} twice in one pair. Use two different columns."
         if (n_terms := self._n_terms(data.schema)) > _MAX_TERMS:

@@ -18,8 +18,11 @@ from .numbers import learn_scales, standard_scores
 from .reporting_rates import SLOPE
 from .selection import TINY, SelectionBuilder, not_reported, sum_levels
 
-#: Each distinct number costs a normal distribution function in every gradient.
+#: Each distinct number costs a normal distribution function in every gradient, and many numbers
+#: that are not normal give the slope of their masking a mode of either sign.
 _MANY_NUMBERS = 20_000
+_MANY_LEVELS = 1000
+_SLOW = "takes minutes, and its chains often disagree. Name it to fit it."
 
 
 class SelectionNaiveBayes(SelectionBuilder, LinearBuilder):
@@ -53,9 +56,13 @@ class SelectionNaiveBayes(SelectionBuilder, LinearBuilder):
     def left_out(self, data: Dataset) -> str | None:
         if not data.schema.columns:
             return "Without predictors it is the intercept model."
-        distinct = sum(len(np.unique(column)) for column in data.reports.numbers.T)
-        if distinct > _MANY_NUMBERS:
-            return f"With {distinct:,} distinct numbers it takes minutes. Round them, or name it."
+        numbers = data.reports.numbers
+        reported = data.counts @ ~np.isnan(numbers)
+        masked = reported[reported < data.n_rows].sum()
+        if max(masked, sum(len(np.unique(column)) for column in numbers.T)) > _MANY_NUMBERS:
+            return f"On {reported.sum():,} numbers it {_SLOW}"
+        if (size := len(data.schema.classes) * len(data.schema.level_column)) > _MANY_LEVELS:
+            return f"With {size:,} probabilities of a level in a class it {_SLOW}"
         return None
 
     def learn(self, data: Dataset) -> Arrays:

@@ -51,7 +51,7 @@ def _centre(values: np.ndarray) -> None:
 def _forward(
     raw: np.ndarray, scale: np.ndarray, precision: np.ndarray, pull: np.ndarray, tails: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return the weights and their log density; then v, and the rows u and ν s², for `_backward`."""
+    """The weights and their log density; then v, and the rows u and ν s², for `_backward`."""
     (n_classes, n), nu = raw.shape, tails[0]
     v, weights, saved = np.empty(raw.shape), np.empty(raw.shape), np.empty((2, n))
     unit, width, terms = saved[0], saved[1], np.empty(n)

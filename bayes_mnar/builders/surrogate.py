@@ -49,75 +49,20 @@ class Expansion:
 
 
 @dataclass(frozen=True)
-class Surrogate:
-    """Builds expansions of one regression's likelihood, and measures their error."""
+class _Rows:
+    """A regression's cells: their likelihood, and its quadratic approximation."""
 
     design: csr_array
     cells: Dataset
-    #: From posterior draws to ``[feature, class − 1, draw]`` log odds.
-    weight_draws: Callable[[Arrays], np.ndarray]
 
-    def first_guess(self) -> Expansion:
-        """Summarise every cell, around the mode of a ridge regression."""
-        n_classes = len(self.cells.schema.classes)
-        everything = np.arange(len(self.cells.y))
-        shares = np.log(self.cells.class_counts + 0.5)
-        weights = np.zeros((self.design.shape[1], n_classes - 1, 1))
-        weights[0, :, 0] = shares[1:] - shares[0]
-        ridge = np.full(weights.shape, _RIDGE)
-        ridge[0] = 1e-6
-        best = self._log_likelihood(everything, weights)[0]
-        for _ in range(25):
-            expansion = self._summarise(everything, weights)
-            curvature = expansion.data["curvature"] + np.diag(ridge.ravel())
-            target = linalg.cho_solve(linalg.cho_factor(curvature), expansion.data["tilt"])
-            for length in 0.5 ** np.arange(12):
-                trial = weights + length * (target.reshape(weights.shape) - weights)
-                value = self._log_likelihood(everything, trial)[0] - np.sum(ridge * trial**2) / 2
-                if value > best:
-                    break
-            if value < best + 1:
-                break
-            weights, best = trial, value
-        return expansion
-
-    def around(self, draws: Arrays, tolerance: float) -> Expansion:
-        """Summarise as many cells as keeps the variance of the log ratio within ``tolerance``."""
-        weights = self.weight_draws(draws)
-        probes = np.linspace(0, weights.shape[2] - 1, min(_PROBES, weights.shape[2])).astype(int)
-        weights = np.ascontiguousarray(weights[:, :, probes])
-
-        def errors(cells: np.ndarray) -> np.ndarray:
-            scores = linear_scores(self.design[cells], weights)
-            tilt, curvature = self._quadratics(cells, scores)
-            quadratic = np.sum(scores * (tilt[:, :, None] - curvature @ scores / 2), axis=1)
-            error = self._cell_likelihood(cells, scores) - quadratic
-            return error - error.mean(axis=1, keepdims=True)
-
-        everything = np.arange(len(self.cells.y))
-        size = np.concatenate(self._over(everything, weights, lambda c: errors(c).std(axis=1)))
-        blocks = np.array_split(np.argsort(size, kind="stable"), _BLOCKS)
-        totals = [sum(self._over(b, weights, lambda c: errors(c).sum(axis=0))) for b in blocks]
-        good = np.flatnonzero(np.cumsum(totals, axis=0).var(axis=1) <= tolerance)
-        kept = blocks[: good[-1] + 1] if good.size else [everything[:0]]
-        return self._summarise(np.sort(np.concatenate(kept)), weights)
-
-    def log_ratio(self, expansion: Expansion, draws: Arrays) -> np.ndarray:
-        """The log of the true likelihood over the expansion's, for each draw."""
-        weights = self.weight_draws(draws)
-        flat = weights.reshape(-1, weights.shape[2])
-        pull = expansion.data["curvature"] @ flat
-        quadratic = np.sum(flat * (expansion.data["tilt"][:, None] - pull / 2), axis=0)
-        return self._log_likelihood(expansion.summarised, weights) - quadratic
-
-    def _summarise(self, cells: np.ndarray, weights: np.ndarray) -> Expansion:
+    def summarise(self, cells: np.ndarray, weights: np.ndarray) -> Expansion:
         n_features, n_odds = weights.shape[:2]
         tilt = np.zeros((n_features, n_odds))
         curvature = np.zeros((n_features, n_odds, n_features, n_odds))
 
         def totals(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             design = self.design[part]
-            first, second = self._quadratics(part, linear_scores(design, weights))
+            first, second = self.quadratics(part, linear_scores(design, weights))
             x = design.toarray()
             products = x.T @ (second[:, :, None, :] * x[:, None, :, None]).reshape(len(x), -1)
             return x.T @ first, products.reshape(curvature.shape)
@@ -133,7 +78,7 @@ class Surrogate:
         data |= {"tilt": tilt.ravel(), "curvature": curvature.reshape(tilt.size, tilt.size)}
         return Expansion(cells, data)
 
-    def _quadratics(self, cells: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def quadratics(self, cells: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's tilt·η − η·curvature·η / 2, in its log odds η.
 
         The derivatives are averaged over the draws. That fits the whole posterior, where a Taylor
@@ -148,19 +93,89 @@ class Surrogate:
         counts = self.cells.counts[cells, None]
         return counts * tilt, counts[:, :, None] * curvature
 
-    def _cell_likelihood(self, cells: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    def cell_likelihood(self, cells: np.ndarray, scores: np.ndarray) -> np.ndarray:
         values = log_likelihood(scores, scores.shape[1] + 1, self.cells.y[cells])
         values *= self.cells.counts[cells, None]
         return values
 
-    def _log_likelihood(self, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def log_likelihood(self, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
         def total(part: np.ndarray) -> np.ndarray:
             scores = linear_scores(self.design[part], weights)
-            return self._cell_likelihood(part, scores).sum(axis=0)
+            return self.cell_likelihood(part, scores).sum(axis=0)
 
-        return np.sum(self._over(cells, weights, total), axis=0)
+        return np.sum(self.over(cells, weights, total), axis=0)
 
-    def _over[T](
+    def over[T](
         self, cells: np.ndarray, weights: np.ndarray, work: Callable[[np.ndarray], T]
     ) -> list[T]:
         return map_chunks(lambda s: work(cells[s]), len(cells), max(weights[0].size, len(weights)))
+
+
+@dataclass(frozen=True)
+class Surrogate(_Rows):
+    """Builds expansions of one regression's likelihood, and measures their error."""
+
+    #: From posterior draws to ``[feature, class − 1, draw]`` log odds.
+    weight_draws: Callable[[Arrays], np.ndarray]
+
+    def first_guess(self) -> Expansion:
+        """Summarise every cell, around `ridge_mode`."""
+        return self.summarise(np.arange(len(self.cells.y)), ridge_mode(self.design, self.cells))
+
+    def around(self, draws: Arrays, tolerance: float, exact_share: float) -> Expansion:
+        """Summarise as many cells as keeps the variance of the log ratio within ``tolerance``.
+
+        The worst ``exact_share`` of them stay anyway: their errors grow in tails that few draws see.
+        """
+        weights = self.weight_draws(draws)
+        probes = np.linspace(0, weights.shape[2] - 1, min(_PROBES, weights.shape[2])).astype(int)
+        weights = np.ascontiguousarray(weights[:, :, probes])
+
+        def errors(cells: np.ndarray) -> np.ndarray:
+            scores = linear_scores(self.design[cells], weights)
+            tilt, curvature = self.quadratics(cells, scores)
+            quadratic = np.sum(scores * (tilt[:, :, None] - curvature @ scores / 2), axis=1)
+            error = self.cell_likelihood(cells, scores) - quadratic
+            return error - error.mean(axis=1, keepdims=True)
+
+        everything = np.arange(len(self.cells.y))
+        size = np.concatenate(self.over(everything, weights, lambda c: errors(c).std(axis=1)))
+        blocks = np.array_split(np.argsort(size, kind="stable"), _BLOCKS)
+        totals = [sum(self.over(b, weights, lambda c: errors(c).sum(axis=0))) for b in blocks]
+        good = np.flatnonzero(np.cumsum(totals, axis=0).var(axis=1) <= tolerance)
+        good = good[good < _BLOCKS * (1 - exact_share)]
+        kept = blocks[: good[-1] + 1] if good.size else [everything[:0]]
+        return self.summarise(np.sort(np.concatenate(kept)), weights)
+
+    def log_ratio(self, expansion: Expansion, draws: Arrays) -> np.ndarray:
+        """The log of the true likelihood over the expansion's, for each draw."""
+        weights = self.weight_draws(draws)
+        flat = weights.reshape(-1, weights.shape[2])
+        pull = expansion.data["curvature"] @ flat
+        quadratic = np.sum(flat * (expansion.data["tilt"][:, None] - pull / 2), axis=0)
+        return self.log_likelihood(expansion.summarised, weights) - quadratic
+
+
+def ridge_mode(design: csr_array, cells: Dataset) -> np.ndarray:
+    """Roughly, the ``[feature, class − 1, 1]`` log odds of a ridge regression."""
+    rows, n_classes = _Rows(design, cells), len(cells.schema.classes)
+    everything = np.arange(len(cells.y))
+    shares = np.log(cells.class_counts + 0.5)
+    weights = np.zeros((design.shape[1], n_classes - 1, 1))
+    weights[0, :, 0] = shares[1:] - shares[0]
+    ridge = np.full(weights.shape, _RIDGE)
+    ridge[0] = 1e-6
+    best = rows.log_likelihood(everything, weights)[0]
+    for _ in range(25):
+        expansion = rows.summarise(everything, weights)
+        curvature = expansion.data["curvature"] + np.diag(ridge.ravel())
+        target = linalg.cho_solve(linalg.cho_factor(curvature), expansion.data["tilt"])
+        for length in 0.5 ** np.arange(12):
+            trial = weights + length * (target.reshape(weights.shape) - weights)
+            value = rows.log_likelihood(everything, trial)[0] - np.sum(ridge * trial**2) / 2
+            if value > best:
+                break
+        if value < best + 1:
+            break
+        weights, best = trial, value
+    return weights

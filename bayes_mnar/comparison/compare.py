@@ -18,7 +18,7 @@ from .results import warn_if_unreliable
 from .stacking import stack_score, stacking_weights
 
 BEST, TIED, WORSE = "best", "cannot be told from the best", "worse"
-# Below this many nats the standard error of a difference is itself unreliable (Sivula et al., 2025).
+# Below this many nats the standard error of a difference is unreliable (Sivula et al., 2025).
 _SMALL_DIFFERENCE = 4
 _SHOWN = {
     "log_loss": "{:.4f}",

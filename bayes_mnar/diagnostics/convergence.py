@@ -26,8 +26,8 @@ def convergence(evidence: Evidence) -> Check:
     }
     if table["flagged"].any():
         failed = (f"{name} has not converged: {why}." for name, why in problems.items() if why)
-        remedy = "target_accept=0.99" if figures["divergences"] else "more draws"
-        next_step = f"Fit again with {remedy} before relying on its intervals."
+        worst = fits[str(table["rhat"][table["flagged"]].idxmax())].convergence
+        next_step = f"Do not rely on the parameters of such a fit. {worst.remedy}"
         return Check(TITLE, "warning", " ".join(failed), next_step, table, figures)
     sentence = (
         f"Yes. R-hat is at most {figures['rhat']:.3f}, the effective sample size is at least "

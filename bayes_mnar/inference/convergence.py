@@ -7,6 +7,7 @@ import numpy as np
 from .posterior import Posterior
 
 MIN_ESS = 400
+_APART = 1.3
 
 
 class ConvergenceWarning(UserWarning):
@@ -24,6 +25,16 @@ class Convergence:
     divergences: int
     #: One phrase for each check that fails.
     problems: tuple[str, ...]
+
+    @property
+    def remedy(self) -> str:
+        """What to do about the problems."""
+        if self.rhat > _APART:
+            return (
+                "The chains are far apart, as happens when the data contradict a model and leave "
+                "it several compromises. If more draws do not help, use another model."
+            )
+        return "Try target_accept=0.99." if self.divergences else "Try four times the draws."
 
 
 def max_rhat(n_parameters: int) -> float:

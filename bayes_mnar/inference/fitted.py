@@ -138,7 +138,7 @@ class Fit:
         data, size = self.data, self.posterior.size
         if data.n_rows * self.posterior.n_draws > MAX_VALUES:
             raise ValueError(
-                f"{data.n_rows:,} rows × {self.posterior.n_draws:,} draws is more than the limit of "
+                f"{data.n_rows:,} rows × {self.posterior.n_draws:,} draws is over the limit of "
                 f"{MAX_VALUES:,} values. Use bayes_mnar.loo or compare, which do not store them."
             )
 
@@ -168,7 +168,7 @@ class Fit:
 
         def average(scores: np.ndarray, rows: slice) -> np.ndarray:
             log_p, evidence = log_softmax(scores, len(self._classes))
-            # A generative model learns from the new reports too: draws that explain them count more.
+            # A generative model learns from new reports too: draws that explain them count more.
             return log_average(log_p, evidence if self.builder.generative else 0 * evidence)
 
         if len(reports) < 16:

@@ -180,9 +180,8 @@ def _fit(
 def _checked(result: Fit) -> Fit:
     found = result.convergence
     if found.problems:
-        remedy = "target_accept=0.99" if found.divergences else f"draws={4 * result.settings.draws}"
         warnings.warn(
-            f"{result.name} has not converged: {'; '.join(found.problems)}. Try {remedy}.",
+            f"{result.name} has not converged: {'; '.join(found.problems)}. {found.remedy}",
             ConvergenceWarning,
             skip_file_prefixes=_PACKAGE,
         )

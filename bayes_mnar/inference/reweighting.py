@@ -10,8 +10,8 @@ from ..numerics.psis import psis
 from .nuts import Progress, Settings, run_nuts
 from .programs import Density
 
-# Allowed variances of the log weights, for the first attempt and the second.
-_TOLERANCES = (0.1, 0.02)
+# For each attempt: the allowed variance of the log weights, and the least share of exact cells.
+_ATTEMPTS = ((0.1, 1 / 64), (0.02, 1 / 8))
 _MAX_K = 0.5
 _MIN_EFFICIENCY = 0.6
 _PILOT_DRAWS = 128
@@ -58,18 +58,18 @@ def run_reweighted(
     """Return draws from the true posterior, or None if the weights fail their checks."""
     pilot = settings.pilot(_PILOT_DRAWS)
     run = run_chains(density, pilot, rng, None, surrogate.first_guess())
-    expansion = surrogate.around(run.flat, _TOLERANCES[0])
-    if len(expansion.data["y"]):
-        # Some rows are far from quadratic, so the first guess may have been far from the posterior.
+    expansion = surrogate.around(run.flat, *_ATTEMPTS[0])
+    if len(expansion.data["y"]) > _ATTEMPTS[0][1] * len(surrogate.cells.y):
+        # Many rows are far from quadratic, so the first guess may have been far from the posterior.
         run = run_chains(density, pilot, rng, None, expansion)
-        expansion = surrogate.around(run.flat, _TOLERANCES[0])
+        expansion = surrogate.around(run.flat, *_ATTEMPTS[0])
 
     if len(density.start) <= _MAX_LOW_RANK:
         # Tall data leave a nearly Gaussian posterior, whose correlations this adaptation removes.
         settings = replace(settings, adaptation="low_rank")
-    for attempt, tolerance in enumerate(_TOLERANCES):
+    for attempt, limits in enumerate(_ATTEMPTS):
         if attempt:
-            expansion = surrogate.around(run.flat, tolerance)
+            expansion = surrogate.around(run.flat, *limits)
         run = run_chains(density, settings, rng, progress, expansion)
         log_ratio = surrogate.log_ratio(expansion, run.flat)
         if _is_reliable(log_ratio):

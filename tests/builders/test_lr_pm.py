@@ -79,7 +79,9 @@ def test_the_prior_spread_of_the_log_odds_is_plausible_for_any_vocabulary(n_item
 def test_one_positive_in_a_hundred_stays_calibrated():
     network = bm.simulate.LogisticNetwork([0.3] * 3, -5.8, [1.5, 1, 0], reporting=[[0.3, 0.8]] * 3)
     data = of_counts(network, 5000)
-    predicted = data.counts @ np.exp(bm.fit(data, "lr_pm_soft", random_seed=0).log_proba(data.reports))
+    predicted = data.counts @ np.exp(
+        bm.fit(data, "lr_pm_soft", random_seed=0).log_proba(data.reports)
+    )
     assert data.class_counts[1] < 60
     # A fit to noise-free counts should miss them by far less than their sampling error of 7.
     assert predicted[1] == pytest.approx(data.class_counts[1], abs=1.5)
@@ -106,7 +108,9 @@ def test_curves_find_a_threshold_and_a_u_shape_despite_skew_and_an_outlier():
 
 
 def test_a_named_pair_learns_an_interaction_that_single_weights_cannot():
-    network = bm.simulate.TableNetwork([0.5, 0.5], [[0.1, 0.9], [0.9, 0.1]], reporting=[[0.6, 0.8]] * 2)
+    network = bm.simulate.TableNetwork(
+        [0.5, 0.5], [[0.1, 0.9], [0.9, 0.1]], reporting=[[0.6, 0.8]] * 2
+    )
     data, cases = of_counts(network, 20_000), network.distribution()[["x1", "x2"]]
     paired = bm.fit(data, bm.Interactions(pairs=[("x2", "x1")]), random_seed=0)
     truth = network.predict_proba(cases)[True]

@@ -42,7 +42,7 @@ def test_the_score_equals_enumeration_of_the_hidden_values(name, n_classes):
         np.testing.assert_allclose(np.exp(score), total, rtol=1e-9)
 
 
-@pytest.mark.parametrize(("name", "family"), zip(NETWORKS, ["C", "DLR", "D4"], strict=True))
+@pytest.mark.parametrize(("name", "family"), [*zip(NETWORKS, ["C", "DLR", "D4"], strict=True)])
 def test_each_network_learns_a_truth_of_its_own_family(name, family):
     network = bm.simulate.random_network(family, 2, 3)
     cases = network.distribution()[["x1", "x2"]]
@@ -100,5 +100,7 @@ def test_exponential_models_are_refused_by_naming_the_one_to_use():
         bm.fit(two, "selection_table")
     with pytest.raises(ValueError, match="Use 'selection_nb'"):
         bm.fit(three, "selection_logistic")
-    assert (bm.SelectionLogistic().refusal(two), bm.SelectionLogistic().left_out(two)) == (None,) * 2
+    assert (bm.SelectionLogistic().refusal(two), bm.SelectionLogistic().left_out(two)) == (
+        None,
+    ) * 2
     assert "minutes" in bm.SelectionLogistic().left_out(bm.Dataset(pd.concat([frame, ~frame]), "y"))

@@ -30,7 +30,9 @@ def test_the_table_is_that_of_arviz_on_the_rows():
 
 def test_the_stack_predicts_the_weighted_average():
     comparison, cases = bm.compare([example_fit(x, 300) for x in MODELS]), [{}, {"anxious": True}]
-    expected = sum(w * comparison.fits[x].predict_proba(cases) for x, w in comparison.weights.items())
+    expected = sum(
+        w * comparison.fits[x].predict_proba(cases) for x, w in comparison.weights.items()
+    )
     pd.testing.assert_frame_equal(comparison.predict_proba(cases), expected)
 
 

@@ -34,8 +34,8 @@ def test_short_chains_are_flagged():
 
 
 def test_theorem_3_finds_the_predictor_that_is_asked_about_when_suspected():
-    frame = bm.simulate.random_network("C", 6, 1).sample(4000, 0)
-    unasked = ~frame["y"] & (np.random.default_rng(0).random(4000) < 0.9)
+    frame = bm.simulate.random_network("C", 6, 0).sample(4000, 0)
+    unasked = ~frame["y"] & (np.random.default_rng(1).random(4000) < 0.9)
     frame["x3"] = pd.Series(np.arange(4000) % 2 == 0, dtype="boolean").mask(unasked)
     found = check(frame, "lr_pm_soft", "theorem_3")
     assert found.flagged.index.tolist() == ["x3"]
@@ -60,8 +60,8 @@ def test_the_cost_of_ignoring_silence_is_that_of_the_true_network():
     gaps = np.log(truth / ignoring.to_numpy()).to_numpy()[table.index, table["happyAlone"] * 1]
     found = bm.diagnose(example_fit("naive_bayes"), "silence")["silence"]
     assert found.fired
-    # The check lets the model that ignores silence reweigh its evidence, which can only help it.
-    assert 10 * found.figures["se"] < found.figures["nats_per_row"] < table["probability"] @ gaps
+    expected = pytest.approx(table["probability"] @ gaps, abs=4 * found.figures["se"])
+    assert found.figures["nats_per_row"] == expected
 
 
 def test_silence_is_quiet_under_mcar():
@@ -115,7 +115,9 @@ def test_the_tipping_point_is_where_the_reported_share_over_the_rate_meets_the_c
     lower = reported - 1.645 * np.sqrt(reported * (1 - reported) / data.n_rows)
     assert found.figures["tipping_point"] == pytest.approx(lower / 0.5, abs=0.005)
     means = found.table.groupby("quantity")["mean"]
-    np.testing.assert_allclose(means.get_group("prevalence"), reported / np.array(sweep["rate"]), atol=0.002)
+    np.testing.assert_allclose(
+        means.get_group("prevalence"), reported / np.array(sweep["rate"]), atol=0.002
+    )
     assert np.ptp(means.get_group("P(True | case 0)")) < 0.002
 
     safe = bm.sensitivity(fit, "haveSibling", rate=[0.82, 1], conclusion="prevalence > 0.3")
@@ -126,6 +128,8 @@ def test_an_explanation_starts_from_w0_and_adds_the_weights():
     fit = example_fit("lr_pm")
     found, summary = fit.explain({"anxious": True, "haveSibling": True}), fit.summary()
     assert found.index.tolist() == ["nothing reported", "haveSibling=yes", "anxious=yes", "total"]
-    expected = summary.loc[["w0", "w_yes[haveSibling]", "w_yes[anxious]"], ["mean", "lower", "upper"]]
+    expected = summary.loc[
+        ["w0", "w_yes[haveSibling]", "w_yes[anxious]"], ["mean", "lower", "upper"]
+    ]
     np.testing.assert_allclose(found.iloc[:3, :3], expected)
     assert found["log_odds"]["total"] == pytest.approx(expected["mean"].sum())

@@ -53,7 +53,7 @@ def test_ctrl_c_raises_and_returns_no_fit():
 
 
 def test_chains_that_are_too_short_get_a_warning_with_the_remedy():
-    with pytest.warns(bm.ConvergenceWarning, match=r"effective sample size.*Try draws=80"):
+    with pytest.warns(bm.ConvergenceWarning, match=r"effective sample size.*Try four times"):
         bm.fit(example_2(), "lr_pm", draws=20, random_seed=0)
 
 
@@ -62,7 +62,9 @@ def test_a_run_that_diverges_is_repeated_with_smaller_steps_and_says_so(monkeypa
 
     def reckless_at_first(density, settings, *args):
         first = settings.target_accept == fitting._TARGET_ACCEPT
-        return run_chains(density, replace(settings, target_accept=0.02) if first else settings, *args)
+        return run_chains(
+            density, replace(settings, target_accept=0.02) if first else settings, *args
+        )
 
     monkeypatch.setattr(sampling, "run_chains", reckless_at_first)
     fit = bm.fit(example_2(), "lr_pm", random_seed=0)
@@ -122,7 +124,7 @@ def test_a_users_builder_is_fitted_compared_saved_and_reopened(tmp_path, monkeyp
 
     data, fit = example_2(), bm.fit(example_2(), Count(), random_seed=0)
     n = data.reports.levels.sum(axis=1)[:, None]
-    best = LogisticRegression(C=1e9).fit(n, data.y, data.counts).predict_proba(n)
+    best = LogisticRegression().fit(n, data.y, data.counts).predict_proba(n)
     np.testing.assert_allclose(np.exp(fit.log_proba(data.reports)), best, atol=0.002)
     assert bm.compare([fit, example_fit("lr_pm")]).table.index.tolist() == ["lr_pm", "Count()"]
 

@@ -39,14 +39,14 @@ def test_the_shortcut_for_tall_data_draws_from_the_posterior_that_nuts_does(n_cl
 
 
 def test_a_shortcut_that_fails_its_check_gives_way_to_nuts(monkeypatch):
-    summarise = Surrogate._summarise
+    summarise = Surrogate.summarise
 
     def biased(self, cells, weights):
         expansion = summarise(self, cells, weights)
         expansion.data["tilt"][0] += 100
         return expansion
 
-    monkeypatch.setattr(Surrogate, "_summarise", biased)
+    monkeypatch.setattr(Surrogate, "summarise", biased)
     fit = bm.fit(tall(2), "lr_pm", **SETTINGS | {"draws": 100})
     assert fit.posterior.method == "nuts"
     assert "failed its check" in repr(fit)

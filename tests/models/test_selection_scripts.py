@@ -29,7 +29,9 @@ def test_selection_nb_script(shortcuts):
     assert_same_density(
         bm.SelectionNaiveBayes().build(dataset(np.hstack([x, numbers]), y), shortcuts=shortcuts),
         selection_nb.model(x, z, y),
-        lambda p: by_item(p, "p_level") | {"probit": p["reported_raw"], "slope": p["slope_raw"]},
+        lambda p: (
+            by_item(p, "p_level") | {"probit": p["reported_raw"], "slope": p["slope_raw"] / 2}
+        ),
     )
 
 
