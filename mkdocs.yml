@@ -53,10 +53,37 @@ nav:
   - Data:
       - data.md
       - mentions.md
+      - numeric-predictors.md
       - dask.md
+      - simulation.md
   - Results:
+      - comparison.md
+      - selection-networks.md
+      - diagnostics.md
+      - glossary.md
       - report.md
+  - Model cards:
+      - models/intercept.md
+      - models/naive_bayes.md
+      - models/lr_pm.md
+      - models/pairs.md
+      - models/selection_nb.md
+      - models/selection_logistic.md
+      - models/selection_table.md
+      - models/lda.md
+      - models/pattern_lda.md
+      - models/pattern_logistic.md
+      - models/impute.md
+  - Benchmarks:
+      - speed.md
+      - accuracy.md
+      - poole-study.md
+      - poster-study.md
+      - calibration-study.md
   - Reference:
       - cli.md
       - scikit-learn.md
       - api.md
+      - saved-fits.md
+      - limits.md
+      - architecture.md

@@ -53,7 +53,8 @@ def choose_layout(
     n_fixed, n_never = column_sums(np.array([fixed >= 0, fixed == 0], int), schema.level_sizes)
     observable = (n_fixed == n_never) & (n_never <= 1) & (schema.level_sizes > 1)
     bounds = np.append(schema.level_starts, len(order))
-    return Layout(*(x.astype(np.int32) for x in (order, bounds, observable)), fixed, shares)
+    whole = [x.astype(np.int32) for x in (order, bounds, observable)]
+    return Layout._make([*whole, fixed, shares])
 
 
 def origin(layout: Layout, totals: np.ndarray, rows: np.ndarray) -> np.ndarray:

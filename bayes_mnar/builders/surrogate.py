@@ -125,7 +125,7 @@ class Surrogate(_Rows):
     def around(self, draws: Arrays, tolerance: float, exact_share: float) -> Expansion:
         """Summarise as many cells as keeps the variance of the log ratio within ``tolerance``.
 
-        The worst ``exact_share`` of them stay anyway: their errors grow in tails that few draws see.
+        The worst ``exact_share`` of them stay anyway: their errors grow in tails that draws miss.
         """
         weights = self.weight_draws(draws)
         probes = np.linspace(0, weights.shape[2] - 1, min(_PROBES, weights.shape[2])).astype(int)
@@ -141,7 +141,7 @@ class Surrogate(_Rows):
         everything = np.arange(len(self.cells.y))
         size = np.concatenate(self.over(everything, weights, lambda c: errors(c).std(axis=1)))
         blocks = np.array_split(np.argsort(size, kind="stable"), _BLOCKS)
-        totals = [sum(self.over(b, weights, lambda c: errors(c).sum(axis=0))) for b in blocks]
+        totals = [np.sum(self.over(b, weights, lambda c: errors(c).sum(0)), 0) for b in blocks]
         good = np.flatnonzero(np.cumsum(totals, axis=0).var(axis=1) <= tolerance)
         good = good[good < _BLOCKS * (1 - exact_share)]
         kept = blocks[: good[-1] + 1] if good.size else [everything[:0]]

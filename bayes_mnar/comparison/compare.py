@@ -102,7 +102,7 @@ class Comparison:
     def predict(self, new: Any, *, unseen: Unseen = "error") -> pd.Series:
         """The stack's most probable class for each case."""
         proba = self.predict_proba(new, unseen=unseen)
-        return proba.idxmax(axis=1).rename(proba.columns.name)
+        return proba.idxmax(axis=1).rename(self.best.data.schema.outcome)
 
     def _shown(self) -> pd.DataFrame:
         columns = {name: self.table[name].map(form.format) for name, form in _SHOWN.items()}

@@ -93,6 +93,6 @@ def _group_codes(data: Dataset, groups: Any) -> np.ndarray:
     codes = pd.factorize(pd.Series(groups))[0]
     if (codes < 0).any():
         raise ValueError(
-            f"Row {data.index[codes.argmin()]!r} has no group. Give it one, its own if need be."
+            f"Row {data.index[int(codes.argmin())]!r} has no group. Give every row one."
         )
     return codes

@@ -1,4 +1,4 @@
-"""The sizes beyond which data are refused. docs/data.md lists them for users."""
+"""The sizes beyond which data are refused. docs/limits.md lists them for users."""
 
 MAX_CLASSES = 500
 MAX_LEVELS = 5_000  # of one column

@@ -73,13 +73,20 @@ def patterns(evidence: Evidence) -> Check:
     worst = table.iloc[0]
     sentence = (
         f"Yes, {n_flagged:,} of {len(labels):,}. In the {worst['rows']:,} rows with "
-        f"{table.index[0]}, {_miss(evidence, worst)}"
+        f"{_shortened(table.index[0])}, {_miss(evidence, worst)}"
     )
     next_step = (
-        "The predictors interact, or repeat each other. Add a column for the combination, or try "
-        "selection_table if there are few."
+        "The predictors interact, or repeat each other. Name the pair in Interactions(pairs=...), "
+        "or try selection_table if there are few."
     )
     return Check(PATTERNS, "warning", sentence, next_step, table, figures)
+
+
+def _shortened(pattern: str) -> str:
+    """A pattern in a sentence. The table has all of it."""
+    reports = pattern.split(", ")
+    more = f"and {len(reports) - 3} more reports"
+    return pattern if len(reports) <= 4 else f"{', '.join(reports[:3])} {more}"
 
 
 def _pooled(bins: np.ndarray) -> np.ndarray:

@@ -47,7 +47,7 @@ def theorem_3(evidence: Evidence) -> Check:
         change = "gains" if gain >= 0 else "loses"
         found.append(f"Allowing exceptions {change} {abs(gain):,.1f} ± {se:,.1f} nats.")
     if not (len(broken) or soft_is_better):
-        sentence = "As far as these data can tell. No predictor's answers all push the same way."
+        sentence = "Yes, as far as the data tell. No predictor's answers all push the same way."
         return Check(TITLE, "ok", " ".join([sentence, *found]), "", table, figures)
     sentence = "No: whether something is reported says more about the outcome than its value does."
     next_step = (

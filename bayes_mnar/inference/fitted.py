@@ -77,7 +77,8 @@ class Fit:
 
     def predict(self, new: Any, *, unseen: Unseen = "error") -> pd.Series:
         """The most probable class of each case. The arguments are those of `predict_proba`."""
-        return self.predict_proba(new, unseen=unseen).idxmax(axis=1).rename(self._classes.name)
+        proba = self.predict_proba(new, unseen=unseen)
+        return proba.idxmax(axis=1).rename(self.data.schema.outcome)
 
     def predict_interval(
         self, new: Any, prob: float = 0.9, *, unseen: Unseen = "error"

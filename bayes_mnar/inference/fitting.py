@@ -65,7 +65,8 @@ def fit(
     Warns
     -----
     ConvergenceWarning
-        If R-hat is above 1.01, the bulk effective sample size is below 400, or NUTS diverged.
+        If R-hat is above 1.01 (a little more, among over 100 parameters), the bulk effective sample
+        size is below 400, or NUTS diverged.
 
     Examples
     --------
@@ -75,12 +76,10 @@ def fit(
     >>> fit.predict([{"physician-fee-freeze": True}]).item()
     'republican'
     """
-    options = {"draws": draws, "chains": chains, "tune": tune, "target_accept": target_accept}
+    options: dict[str, Any] = {"draws": draws, "chains": chains, "tune": tune, "cores": cores}
     name = model if isinstance(model, str) else registry.name_of(registry.resolve(model))
-    seed = _seed(random_seed)
-    return _checked(
-        _fit(data, name, registry.resolve(model), seed, progressbar, cores=cores, **options)
-    )
+    given = data, name, registry.resolve(model), _seed(random_seed), progressbar
+    return _checked(_fit(*given, target_accept=target_accept, **options))
 
 
 class Fits(dict[str, Fit]):

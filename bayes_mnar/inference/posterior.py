@@ -66,7 +66,7 @@ class Posterior:
         ess = np.concatenate([mean_ess(self._by_parameter(name)) for name in self.draws])
         return float(ess.mean() / self.n_draws)
 
-    def label(self, name: str, position: int) -> str:
+    def label(self, name: str, position: int | np.integer) -> str:
         """ArviZ's label for one entry of a flattened variable, such as ``w_yes[cough]``."""
         at = np.unravel_index(position, self.draws[name].shape[2:])
         labels = [self.coords[dim][i] for dim, i in zip(self.dims[name], at, strict=True)]

@@ -59,11 +59,11 @@ def weights(
         (~same, "", BLUE, "o"),
         (same, "clearly the same sign", ORANGE, "D"),
     ]:
-        a, b, faint = (
+        a, b = (
             yes[chosen & barred],
             no[chosen & barred],
-            {"lw": 0.8, "alpha": 0.4, "zorder": 1.5},
         )
+        faint: dict[str, Any] = {"lw": 0.8, "alpha": 0.4, "zorder": 1.5}
         ax.hlines(b["mean"], a["lower"], a["upper"], color, **faint)
         ax.vlines(a["mean"], b["lower"], b["upper"], color, **faint)
         if chosen.any():

@@ -49,7 +49,7 @@ def patterns(table: pd.DataFrame, *, most: int = 20) -> Figure:
     most
         How many predictors to draw, among those in which the patterns differ.
     """
-    reported, counts = table.xs("reported", axis=1), table.xs("rows", axis=1)
+    reported, counts = (pd.DataFrame(table[part]) for part in ("reported", "rows"))
     differing = reported.columns[reported.nunique() > 1]
     reported = reported[(differing if len(differing) else reported.columns)[:most]]
     totals = counts.sum(axis=1)

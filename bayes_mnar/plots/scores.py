@@ -54,7 +54,8 @@ def pareto_k(scores: Any, counts: ArrayLike | None = None, *, ax: Axes | None = 
     k, limit = np.asarray(scores.pareto_k, float), scores.good_k
     # One edge is the limit, so that no bar lies on both sides of it.
     edges = limit + 0.05 * np.arange(-24, 18)
-    heights = np.histogram(k.clip(edges[0], edges[-1]), edges, weights=counts)[0]
+    rows = np.ones(len(k)) if counts is None else np.asarray(counts, float)
+    heights = np.histogram(k.clip(edges[0], edges[-1]), edges, weights=rows)[0]
     ax, bad = canvas(ax, 2.5), edges[:-1] >= limit
     for chosen, name, color in [(~bad, "reliable", BLUE), (bad, "needs repair", ORANGE)]:
         ax.bar(edges[:-1][chosen], heights[chosen], 0.045, align="edge", color=color, label=name)
@@ -80,7 +81,7 @@ def calibration(table: pd.DataFrame, of: Any = None, *, ax: Axes | None = None) 
     ax, classes = canvas(ax, 3.9), table["class"].unique()
     top = min(1.0, 1.1 * table[["predicted", "observed", "upper"]].to_numpy().max())
     ax.plot([0, top], [0, top], color=GREY, linewidth=0.8)
-    ends = (table[name] for name in ("predicted", "lower", "upper"))
+    ends = table["predicted"], table["lower"], table["upper"]
     ax.vlines(*ends, color=RULE, linewidth=4 if len(classes) == 1 else 2, label="range of chance")
     groups = [(False, "observed", BLUE, "o"), (True, "clearly off", ORANGE, "D")]
     for flagged, name, color, marker in groups:

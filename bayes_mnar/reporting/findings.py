@@ -48,10 +48,8 @@ def gather(comparison: Comparison) -> Findings:
     # The weights are read most fairly from a model that adds them up and is free to break
     # Theorem 3. Failing that, any model has them for a case that says nothing else.
     explainer = (
-        _best(comparison, lambda fit: "departure" in fit.posterior.names)
-        or _best(
-            comparison, lambda fit: {"w_yes", "w_category", "w_reported"} & {*fit.posterior.names}
-        )
+        _best(comparison, lambda fit: getattr(fit.builder, "sign", None) == "soft")
+        or _best(comparison, lambda fit: hasattr(fit.builder, "sign"))
         or comparison.table.index[0]
     )
     fit = comparison.fits[explainer]

@@ -21,6 +21,7 @@ _PLAIN = {
     "lr_pm_soft": "Weighs each report. Silence may lie outside yes and no, if the data insist.",
     "lr_pm_free": "Weighs each report. Silence may lie anywhere.",
     "lr_pm_smooth": "As lr_pm_soft, and a number's effect may curve.",
+    "lr_pm_pairs": "As lr_pm_soft, and two reports may mean more, or less, together.",
     "selection_nb": "Models what is true and what gets reported. Clues are independent.",
     "selection_logistic": "Models what is true and what gets reported. Effects add up.",
     "selection_table": "Models what is true and what gets reported. Effects may interact.",

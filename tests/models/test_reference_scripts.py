@@ -6,7 +6,7 @@ import pytest
 
 import bayes_mnar as bm
 from bayes_mnar.builders import registry
-from models import intercept, lr_pm, naive_bayes
+from models import intercept, lr_pm, naive_bayes, pairs
 from tests.models.agreement import assert_same_density
 
 rng = np.random.default_rng(1)
@@ -34,20 +34,30 @@ def test_naive_bayes_script(silence):
     )
 
 
+def with_delta_and_gamma(p):
+    delta = p["w_yes"] - p["w_no"]
+    return p | {"delta": delta, "gamma": p["w_no"] + delta * p.get("lam", 0.5)}
+
+
 @pytest.mark.parametrize("sign", ["strict", "soft", "free"])
 def test_lr_pm_script(sign):
-    def translate(p):
-        delta = p["w_yes"] - p["w_no"]
-        return p | {"delta": delta, "gamma": p["w_no"] + delta * p.get("lam", 0.5)}
-
     y = np.arange(50) % 2
     built = bm.LRPlusMinus(sign=sign).build(dataset(y))
-    assert_same_density(built, lr_pm.model(x, z, y, sign), translate)
+    assert_same_density(built, lr_pm.model(x, z, y, sign), with_delta_and_gamma)
 
 
 @pytest.mark.parametrize("name", registry.names())
 def test_every_model_has_a_card_beside_a_script(name):
     cards = Path(lr_pm.__file__).parent.glob("*.md")
     assert any(
-        f"`{name}`" in card.read_text() and card.with_suffix(".py").exists() for card in cards
+        f"`{name}`" in card.read_text("utf-8") and card.with_suffix(".py").exists()
+        for card in cards
+    )
+
+
+def test_pairs_script():
+    y = np.arange(50) % 2
+    data = bm.Dataset(pd.DataFrame(x[:, :2]).assign(y=y), "y")
+    assert_same_density(
+        bm.Interactions().build(data), pairs.model(x[:, :2], y), with_delta_and_gamma
     )
