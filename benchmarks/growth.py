@@ -1,6 +1,6 @@
 """How time and memory grow, and how fast each interface is, on simulated data.
 
-python -m benchmarks.growth [sizes] [numbers] [interfaces]
+python -m benchmarks.growth [sizes] [numbers] [interfaces] [batches]
 """
 
 import argparse
@@ -16,6 +16,7 @@ import pandas as pd
 import bayes_mnar as bm
 
 from .measure import in_new_process, peak_gb, timed
+from .peers import fit_bambi, indicators
 from .speed import simulate
 
 #: Rows, yes/no predictors and classes: a base, then ten times each.
@@ -77,8 +78,31 @@ def interfaces() -> pd.DataFrame:
     return pd.DataFrame(rows).iloc[:, 1:]
 
 
+def batches() -> pd.DataFrame:
+    """Predicting 20,000 new rows from 4,000 draws, beside Bambi. It needs the extra `peers`."""
+    frame = simulate(20_500, 16, 0.5, 6)
+    x, y = frame.drop(columns="y"), frame["y"].to_numpy()
+    fit = bm.fit(bm.Dataset(frame[:500], "y"), "lr_pm", progressbar=False)
+    design = indicators(x == 1, x == 0)
+    model, tree = fit_bambi(design[:500], y[:500])
+
+    def by_bambi(rows: slice) -> None:
+        found = model.predict(tree, data=design[rows], inplace=False)
+        group = "predictions" if "predictions" in found else "posterior"
+        found[group]["p"].mean(("chain", "draw"))
+
+    rows = {}
+    for name, predict in {
+        "bayes_mnar": lambda s: fit.predict_proba(x[s]),
+        "bambi": by_bambi,
+    }.items():
+        predict(slice(100))
+        rows[name] = {"seconds": timed(predict, slice(500, None))[1], "peak_gb": peak_gb()}
+    return pd.DataFrame(rows).T
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (sizes, numbers, interfaces)}
+    parts = {part.__name__: part for part in (sizes, numbers, interfaces, batches)}
     parser = argparse.ArgumentParser(description="Seconds at default settings.")
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     warnings.simplefilter("ignore")

@@ -83,19 +83,29 @@ def pymc(sparse: bool = False) -> Run:
     return run
 
 
-def bambi() -> Run:
+def indicators(yes: np.ndarray, no: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(np.hstack([yes, no]).astype(float)).add_prefix("x")
+
+
+def fit_bambi(frame: pd.DataFrame, y: np.ndarray) -> tuple[Any, Any]:
+    """The model and its posterior, from `indicators`."""
     import bambi as bmb
+
+    priors = {"common": bmb.Prior("Normal", mu=0, sigma=1)}
+    formula = f"y ~ {' + '.join(frame.columns)}"
+    model = bmb.Model(formula, frame.assign(y=y), family="bernoulli", priors=priors)
+    with threadpool_limits(1, "blas"):
+        options = {"inference_method": "nutpie", "random_seed": 1, "progressbar": False}
+        return model, model.fit(**SETTINGS, cores=CORES, **options)
+
+
+def bambi() -> Run:
+    import bambi  # noqa: F401
     import nutpie  # noqa: F401
 
     def run(yes: np.ndarray, no: np.ndarray, y: np.ndarray) -> tuple[Any, float]:
-        frame = pd.DataFrame(np.hstack([yes, no]).astype(float)).add_prefix("x")
-        priors = {"common": bmb.Prior("Normal", mu=0, sigma=1)}
-        formula = f"y ~ {' + '.join(frame.columns)}"
-        model = bmb.Model(formula, frame.assign(y=y), family="bernoulli", priors=priors)
-        with threadpool_limits(1, "blas"):
-            tree = model.fit(
-                **SETTINGS, cores=CORES, inference_method="nutpie", random_seed=1, progressbar=False
-            )
+        frame = indicators(yes, no)
+        _, tree = fit_bambi(frame, y)
         w = np.stack([tree["posterior"][name].values for name in frame], axis=-1)
         w_mean = tree["posterior"]["Intercept"].values + w @ frame.mean().to_numpy()
         return _with_loo({"w": w, "w_mean": w_mean}, frame.to_numpy(), y)

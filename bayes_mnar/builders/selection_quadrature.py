@@ -54,7 +54,7 @@ def _factors(w: np.ndarray, lam: np.ndarray, bounds: np.ndarray, step: float) ->
     """At t = 0, h/2, 3h/2, ...: each level's correction, then each class's all-silent terms."""
     n_nodes, n_levels = 2 + int(_MARGIN / np.pi / step), len(lam)
     factors = np.ones((n_levels + 2, n_nodes), np.complex128)
-    for level in range(n_levels):
+    for level in range(n_levels + 1):  # The last weight is the bias, which starts `all_silent`.
         if w[level] == 0:
             continue
         phase = np.exp(0.5j * step * w[level])

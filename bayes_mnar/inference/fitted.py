@@ -18,7 +18,7 @@ from ..data.dataset import Dataset
 from ..data.encoding import Unseen
 from ..data.reports import Reports
 from ..numerics.parallel import map_chunks
-from ..numerics.scores import log_average, log_likelihood, log_softmax
+from ..numerics.scores import log_average, log_average_of_odds, log_likelihood, log_softmax
 from . import storage
 from .convergence import Convergence, convergence_of
 from .explanation import explain
@@ -168,6 +168,8 @@ class Fit:
             return self._exact_predictor(reports)
 
         def average(scores: np.ndarray, rows: slice) -> np.ndarray:
+            if scores.shape[1] == 1:
+                return log_average_of_odds(scores)
             log_p, evidence = log_softmax(scores, len(self._classes))
             # A generative model learns from new reports too: draws that explain them count more.
             return log_average(log_p, evidence if self.builder.generative else 0 * evidence)

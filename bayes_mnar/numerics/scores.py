@@ -75,3 +75,22 @@ def log_average(log_p: np.ndarray, log_weights: np.ndarray) -> np.ndarray:
         for c in range(n_classes):
             out[i, c] -= total
     return out
+
+
+@kernel
+def log_average_of_odds(log_odds: np.ndarray) -> np.ndarray:
+    """`log_average` for two classes and equal weights, from ``[row, 1, draw]`` log odds.
+
+    It takes one exponential for each draw, where the general route takes three and a logarithm.
+    """
+    n_rows, _, n_draws = log_odds.shape
+    out = np.empty((n_rows, 2))
+    for i in range(n_rows):
+        first, second = 0.0, 0.0
+        for s in range(n_draws):
+            odds = exp(min(log_odds[i, 0, s], 700.0))
+            share = 1 / (1 + odds)
+            first += share
+            second += odds * share
+        out[i, 0], out[i, 1] = np.log(first / n_draws), np.log(second / n_draws)
+    return out
