@@ -117,13 +117,13 @@ def summarise(records: Iterable[Record]) -> pd.Series:
     )
 
 
-def block(name: str, n_classes: int, number: int, n_rows: int) -> list[Record]:
+def block(name: str, n_classes: int, number: int, n_rows: int, size: int = BLOCK) -> list[Record]:
     """A block of replicates, whose true parameters are drawn together."""
     builder, rng = registry.resolve(name), np.random.default_rng([n_classes, number])
     rows = template(builder, n_classes, n_rows)
-    state, prior = builder.learn(rows), builder.prior_draws(rows, BLOCK, rng)
+    state, prior = builder.learn(rows), builder.prior_draws(rows, size, rng)
     records = []
-    for i in range(BLOCK):
+    for i in range(size):
         truth = {k: x[i] for k, x in prior.items() if not k.endswith("_raw")}
         data = simulate(builder, rows, state, truth, rng)
         posterior = sample(builder, data, state, SETTINGS, rng)

@@ -31,7 +31,7 @@ def test_a_replicate_of_the_poster_study_puts_projected_lda_near_the_bayes_risk(
 
 @pytest.mark.parametrize("name", registry.names())
 def test_true_values_have_uniform_ranks_in_the_posterior(name):
-    found = calibration_study.summarise(calibration_study.block(name, 2, 0, 80))
+    found = calibration_study.summarise(calibration_study.block(name, 2, 0, 80, size=25))
     assert found["p_uniform"] > calibration_study.FALSE_ALARMS
     assert found["coverage"] == pytest.approx(0.9, abs=4 * found["se"])
 

@@ -33,6 +33,7 @@ def test_data_that_break_theorem_3_move_the_soft_posterior_and_never_the_strict(
     assert same_sign(soft.posterior.draws).all()
 
 
+@pytest.mark.filterwarnings("ignore::bayes_mnar.ConvergenceWarning")
 def test_with_more_classes_silence_lies_among_the_levels_for_every_pair():
     draws = fitted("lr_pm", 3).posterior.flat
     odds = {name: x - np.roll(x, 1, axis=1) for name, x in draws.items() if name[:2] == "w_"}

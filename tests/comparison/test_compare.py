@@ -53,17 +53,18 @@ def test_the_stack_is_not_scored_on_the_rows_that_chose_its_weights():
     assert np.mean(outside) < np.log(0.5) < np.mean(inside)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 def test_four_million_rows_compare_in_under_two_gigabytes():
     script = """
-import resource, bayes_mnar as bm
+import bayes_mnar as bm
 data = bm.Dataset(bm.simulate.example_2().sample(4_000_000, 0), "happyAlone")
 weights = bm.compare(bm.fit_all(data, ["intercept", "naive_bayes", "lr_pm"], random_seed=0)).weights
-print(weights["lr_pm"], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(weights["lr_pm"], open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     weight, peak = map(float, output.split())
     assert weight > 0.995
-    assert peak * (1 if sys.platform == "darwin" else 1024) < 2e9
+    assert peak * 1024 < 2e9
 
 
 def test_as_many_folds_as_rows_is_exact_leave_one_out():

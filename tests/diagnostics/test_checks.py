@@ -33,6 +33,7 @@ def test_short_chains_are_flagged():
     assert bm.diagnose(fit, "convergence")["convergence"].verdict == "warning"
 
 
+@pytest.mark.filterwarnings("ignore:lr_pm has not converged")  # as the data contradict it
 def test_theorem_3_finds_the_predictor_that_is_asked_about_when_suspected():
     frame = bm.simulate.random_network("C", 6, 0).sample(4000, 0)
     unasked = ~frame["y"] & (np.random.default_rng(1).random(4000) < 0.9)

@@ -45,11 +45,14 @@ def test_the_seed_that_was_drawn_repeats_the_fit():
 
 def test_ctrl_c_raises_and_returns_no_fit():
     example_fit("lr_pm")
+    # A shell starts its background jobs with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     alarm = threading.Timer(0.7, os.kill, (os.getpid(), signal.SIGINT))
     alarm.start()
     with pytest.raises(KeyboardInterrupt):
         bm.fit(example_2(), "lr_pm", draws=500_000)
     alarm.join()
+    signal.signal(signal.SIGINT, before)
 
 
 def test_chains_that_are_too_short_get_a_warning_with_the_remedy():
