@@ -37,6 +37,8 @@ plugins:
         python:
           options:
             docstring_style: numpy
+            docstring_options:
+              warnings: false  # A builder has fields in place of a signature.
             docstring_section_style: list
             heading_level: 3
             members_order: source
