@@ -97,7 +97,7 @@ def batches() -> pd.DataFrame:
         "bambi": by_bambi,
     }.items():
         predict(slice(100))
-        rows[name] = {"seconds": timed(predict, slice(500, None))[1], "peak_gb": peak_gb()}
+        rows[name] = {"seconds": timed(predict, slice(500, None))[1]}
     return pd.DataFrame(rows).T
 
 

@@ -1,9 +1,9 @@
 """Running a piece of work in a new process, so that its time and memory are its own."""
 
-import resource
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -20,5 +20,5 @@ def timed[T](work: Callable[..., T], *args: Any, **options: Any) -> tuple[T, flo
 
 
 def peak_gb() -> float:
-    """The most memory that this process has held, on Linux."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    """The most memory that this process has held, on Linux. `getrusage` counts its parent's too."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**20

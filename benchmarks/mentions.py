@@ -8,6 +8,7 @@ process, after a tiny fit that loads the compiled code.
 """
 
 import argparse
+import sys
 import warnings
 from typing import Any
 
@@ -71,7 +72,10 @@ def main() -> None:
     parser.add_argument("--chains", type=int, default=2)
     args = parser.parse_args()
     jobs = [(model, size, args.draws, args.chains) for model in args.models for size in args.sizes]
-    rows = [in_new_process(measure, *job) for job in jobs]
+    rows = []
+    for job in jobs:
+        rows.append(in_new_process(measure, *job))
+        print(rows[-1], file=sys.stderr, flush=True)
     print(pd.DataFrame(rows).to_string(index=False, float_format="{:.2f}".format))
 
 
