@@ -10,6 +10,7 @@ from .builders.lda import LDA as LDA
 from .builders.linear import LinearBuilder as LinearBuilder
 from .builders.lr_pm import LRPlusMinus as LRPlusMinus
 from .builders.naive_bayes import NaiveBayes as NaiveBayes
+from .builders.paired_bayes import PairedNaiveBayes as PairedNaiveBayes
 from .builders.pairs import Interactions as Interactions
 from .builders.pattern_lda import PatternLDA as PatternLDA
 from .builders.pattern_logistic import PatternLogistic as PatternLogistic
@@ -18,6 +19,8 @@ from .builders.reporting_rates import Reporting as Reporting
 from .builders.selection_logistic import SelectionLogistic as SelectionLogistic
 from .builders.selection_nb import SelectionNaiveBayes as SelectionNaiveBayes
 from .builders.selection_table import SelectionTable as SelectionTable
+from .builders.trees import BoostedTrees as BoostedTrees
+from .builders.trees import RandomTrees as RandomTrees
 from .comparison.compare import Comparison as Comparison
 from .comparison.compare import compare as compare
 from .comparison.holdout import evaluate as evaluate

@@ -55,7 +55,7 @@ def _measure(folder: str, name: str, reports: str | None) -> tuple[pd.DataFrame,
             "reruns": len(fits[model].posterior.notes),
         }
     comparison, comparing = timed(bm.compare, fits)
-    table = pd.DataFrame(models).T.join(comparison.table[["log_loss", "weight"]])
+    table = pd.DataFrame(models).T.join(comparison.table[["log_loss", "stack_weight"]])
     totals = {
         "read": read,
         "fit_all_and_compare": table[["fit", "psis", "repair"]].sum(axis=None) + comparing,

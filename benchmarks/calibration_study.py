@@ -18,6 +18,7 @@ from scipy.stats import kstest, norm
 import bayes_mnar as bm
 from bayes_mnar.builders import registry
 from bayes_mnar.builders.base import Arrays, Builder
+from bayes_mnar.builders.calibrated import Calibrated
 from bayes_mnar.diagnostics.evidence import cell_log_likelihood
 from bayes_mnar.inference.nuts import Settings
 from bayes_mnar.inference.sampling import sample
@@ -74,9 +75,8 @@ def _ranks(fit: bm.Fit, truth: Arrays, rng: np.random.Generator) -> dict[str, fl
         for i, column in enumerate(x.reshape(len(x), -1).T)
     }
     values["log likelihood"] = sum(
-        fit.map_scores(
-            lambda scores, cells: fit.data.counts[cells] @ cell_log_likelihood(fit, scores, cells),
-            fit.data.reports,
+        fit.map_cells(
+            lambda scores, cells: fit.data.counts[cells] @ cell_log_likelihood(fit, scores, cells)
         )
     )
     return {
@@ -126,6 +126,9 @@ def block(name: str, n_classes: int, number: int, n_rows: int, size: int = BLOCK
     for i in range(size):
         truth = {k: x[i] for k, x in prior.items() if not k.endswith("_raw")}
         data = simulate(builder, rows, state, truth, rng)
+        if isinstance(builder, Calibrated):
+            # The template's classifier has not seen the simulated outcomes.
+            state = {**state, "held_out": builder.opinions(data.reports, data.schema, state)}
         posterior = sample(builder, data, state, SETTINGS, rng)
         ranks = _ranks(bm.Fit("", builder, data, state, posterior, SETTINGS, 0), truth, rng)
         diverged = posterior.divergences / posterior.n_draws

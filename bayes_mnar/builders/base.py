@@ -49,7 +49,7 @@ class Builder(BaseModel):
     #: Whether the score is log p(class, reports), as opposed to log p(class | reports).
     generative: ClassVar[bool] = False
     #: Whether `exact_draws` are independent, as opposed to a Markov chain that needs checking.
-    conjugate: ClassVar[bool] = False
+    independent: ClassVar[bool] = False
 
     def refusal(self, data: Dataset) -> str | None:
         """Say why this model cannot be fitted to ``data``, and what to use instead."""
@@ -65,6 +65,13 @@ class Builder(BaseModel):
         It is saved with the fit, and learned anew in every refit.
         """
         return {}
+
+    def training_reports(self, data: Dataset, state: Arrays) -> Reports:
+        """The training cells as the likelihood sees them.
+
+        A state that has learned from the outcomes must not judge its own rows as if they were new.
+        """
+        return data.reports
 
     @abstractmethod
     def priors(self, data: Dataset, state: Arrays) -> None:
@@ -119,7 +126,7 @@ class Builder(BaseModel):
 
     def scored_likelihood(self, p: Tensors, data: Dataset, state: Arrays) -> TensorVariable:
         """The training density: each cell's count times its score at the observed class."""
-        inputs = self.inputs(data.reports, data.schema, state)
+        inputs = self.inputs(self.training_reports(data, state), data.schema, state)
         score = self.log_score(p, {name: pm.Data(f"x_{name}", x) for name, x in inputs.items()})
         if not self.generative:
             score = pt.special.log_softmax(score, axis=1)

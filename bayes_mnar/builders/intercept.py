@@ -29,7 +29,7 @@ class Intercept(LinearBuilder):
     """
 
     generative: ClassVar[bool] = True
-    conjugate: ClassVar[bool] = True
+    independent: ClassVar[bool] = True
 
     class_concentration: PositiveFloat = 1.0
 

@@ -1,5 +1,6 @@
 """LR±: Poole et al. (2020), section 3. Reports add weights to the log odds; silence adds none."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -35,6 +36,10 @@ from .surrogate import ridge_mode
 _BLOCKS = ("w_no", "w_yes", "w_category", "w_reported", "w_slope", "w_curve")
 _FEW_WEIGHTS = 500
 _LARGE = 100_000  # reports in distinct rows, times the log odds
+_RELEVANCE_SPREAD = 0.6
+
+#: From a name, a shared scale and each weight's column to each weight's scale.
+type _Relevance = Callable[[str, TensorVariable, np.ndarray], TensorVariable]
 
 
 class LRPlusMinus(LinearBuilder):
@@ -114,14 +119,15 @@ class LRPlusMinus(LinearBuilder):
         median = self.scale or default_scale(data)
         if schema.columns:
             scale = learned_scale("scale", median)
+        relevance = _relevance(data)
         if schema.discrete:
             departure = self._departure(scale, median)
             if schema.booleans:
                 p |= self._yes_and_no(data, design, no, yes, scale, departure)
             if schema.categoricals:
-                p |= self._categories(data, categories, scale, departure)
+                p |= self._categories(data, categories, scale, departure, relevance)
         if schema.numerics:
-            p |= self._numbers(data, scale, median, *of_numbers)
+            p |= self._numbers(data, scale, median, relevance, *of_numbers)
 
         at_mean: Tensor = 0.0
         if p:
@@ -182,6 +188,7 @@ class LRPlusMinus(LinearBuilder):
         shares: np.ndarray,
         scale: TensorVariable,
         departure: TensorVariable | None,
+        relevance: _Relevance,
     ) -> Tensors:
         """δ compares each level with its column's commonest; silence is a mixture of the levels."""
         schema, dims, rows = data.schema, class_dims(data), information(data)
@@ -198,6 +205,7 @@ class LRPlusMinus(LinearBuilder):
             }
         )
         of_delta = pm.Data("contrast_information", (rows * shares * (1 - shares))[compared])
+        scale = relevance("contrast", scale, column[compared])
         delta = shrunk("contrast", scale, of_delta, tails=self.tails, dims=(*dims, "contrast"))
         delta = pick(delta, "contrast_of", np.where(compared, np.cumsum(compared) - 1, -1))
 
@@ -217,7 +225,7 @@ class LRPlusMinus(LinearBuilder):
         if departure is not None:
             gamma = shrunk(
                 "category_gamma",
-                departure,
+                relevance("category_gamma", departure, np.arange(len(sizes))),
                 silent * pm.Data("reported_share", reported),
                 tails=self.tails,
                 dims=(*dims, "categorical"),
@@ -231,6 +239,7 @@ class LRPlusMinus(LinearBuilder):
         data: Dataset,
         scale: TensorVariable,
         median: float,
+        relevance: _Relevance,
         of_reported: np.ndarray,
         of_slope: np.ndarray,
         of_curve: np.ndarray,
@@ -241,11 +250,27 @@ class LRPlusMinus(LinearBuilder):
         precision = pm.Data("reported_information", of_reported)
         w_reported = shrunk("reported", reported_scale, precision, tails=tails, dims=dims)
         precision = pm.Data("slope_information", of_slope)
+        scale = relevance("slope", scale, len(data.schema.categoricals) + np.arange(len(of_slope)))
         w_slope = shrunk("slope", scale / 2, precision, tails=tails, dims=dims)
         named = _named(dims, w_reported=w_reported, w_slope=w_slope)
         if self.numbers == "smooth":
             named["w_curve"] = curve_priors(data, median, of_curve)
         return named
+
+
+def _relevance(data: Dataset) -> _Relevance:
+    """Among many classes, let each categorical or numeric column learn a factor of its scales.
+
+    Such a column tends to tell many classes apart or none, and one scale for all would leave the
+    weights of the useless ones as wide as the strong ones need. A yes/no item tends to be the sign
+    of one class, which the tails of its weights allow for.
+    """
+    names = [column.name for column in (*data.schema.categoricals, *data.schema.numerics)]
+    if not (class_dims(data) and names):
+        return lambda name, scale, columns: scale
+    pm.modelcontext(None).add_coord("graded", names)
+    factor = pm.LogNormal("relevance", 0, _RELEVANCE_SPREAD, dims="graded")
+    return lambda name, scale, columns: scale * factor[pm.Data(f"{name}_column", columns)]
 
 
 def _pushes(

@@ -12,6 +12,7 @@ _BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
     "intercept": ("intercept", "Intercept", {}),
     "naive_bayes": ("naive_bayes", "NaiveBayes", {}),
     "naive_bayes_silence": ("naive_bayes", "NaiveBayes", {"silence": "level"}),
+    "naive_bayes_pairs": ("paired_bayes", "PairedNaiveBayes", {}),
     "lr_pm": ("lr_pm", "LRPlusMinus", {}),
     "lr_pm_soft": ("lr_pm", "LRPlusMinus", {"sign": "soft"}),
     "lr_pm_free": ("lr_pm", "LRPlusMinus", {"sign": "free"}),
@@ -25,6 +26,8 @@ _BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
     "lda": ("lda", "LDA", {}),
     "pattern_lda": ("pattern_lda", "PatternLDA", {}),
     "pattern_logistic": ("pattern_logistic", "PatternLogistic", {}),
+    "random_trees": ("trees", "RandomTrees", {}),
+    "boosted_trees": ("trees", "BoostedTrees", {}),
 }
 _registered: dict[str, Builder] = {}
 

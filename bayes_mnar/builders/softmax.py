@@ -15,7 +15,15 @@ from .kernel_op import KernelOp, kernel
 
 
 def regression_data(design: csr_array, y: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
-    """The inputs of `softmax_likelihood` after the weights, with an empty quadratic term."""
+    """The inputs of `softmax_likelihood` after the weights, with an empty quadratic term.
+
+    A constant first feature takes over each feature that is 1 in most rows, such as a symptom that
+    nearly all deny, which then costs time only where it is not.
+    """
+    ones = np.bincount(design.indices[design.data == 1], minlength=design.shape[1])
+    usual = (2 * ones > len(y)) & (ones[0] == len(y))
+    usual[0] = False
+    design = design - csr_array(np.ones((len(y), 1))) @ csr_array(usual[None] * 1.0)
     return {
         # Unsigned indices spare numba its test for negative ones.
         "row_start": design.indptr.astype(np.uint64),
@@ -23,6 +31,7 @@ def regression_data(design: csr_array, y: np.ndarray, counts: np.ndarray) -> dic
         "value": design.data.astype(float),
         "y": y.astype(np.int64),
         "counts": counts.astype(float),
+        "usual": np.flatnonzero(usual).astype(np.int64),
         "tilt": np.zeros(0),
         "curvature": np.zeros((0, 0)),
     }
@@ -136,18 +145,36 @@ def _quadratic(
 
 
 @kernel
+def _shifted(weights: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    shifted = weights.copy()
+    for j in usual:
+        shifted[0] += weights[j]
+    return shifted
+
+
+@kernel
+def _finished(
+    total: float, weights: np.ndarray, gradient: np.ndarray, *data: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Take the gradient back through `_shifted`, and add the quadratic term."""
+    for j in data[5]:
+        gradient[j] += gradient[0]
+    total += _quadratic(weights.ravel(), data[6], data[7], gradient.ravel())
+    return np.asarray(total), gradient
+
+
+@kernel
 def _of_two_classes(weights: np.ndarray, *data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    weights, gradient = np.ascontiguousarray(weights), np.zeros(weights.shape)
-    total = _two_classes(weights, data[0], data[1], data[2], data[3], data[4], gradient)
-    return np.asarray(total + _quadratic(weights, data[5], data[6], gradient)), gradient
+    shifted, gradient = _shifted(weights, data[5]), np.zeros(weights.shape)
+    total = _two_classes(shifted, data[0], data[1], data[2], data[3], data[4], gradient)
+    return _finished(total, weights, gradient, *data)
 
 
 @kernel
 def _of_many_classes(weights: np.ndarray, *data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    weights, gradient = np.ascontiguousarray(weights), np.zeros(weights.shape)
-    total = _many_classes(weights, data[0], data[1], data[2], data[3], data[4], gradient)
-    total += _quadratic(weights.ravel(), data[5], data[6], gradient.ravel())
-    return np.asarray(total), gradient
+    shifted, gradient = _shifted(weights, data[5]), np.zeros(weights.shape)
+    total = _many_classes(shifted, data[0], data[1], data[2], data[3], data[4], gradient)
+    return _finished(total, weights, gradient, *data)
 
 
 class _TwoClasses(KernelOp):

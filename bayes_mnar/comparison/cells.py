@@ -61,7 +61,7 @@ def loo_log_proba(fit: Fit) -> np.ndarray:
         log_lik = log_p[np.arange(len(y)), y]
         return log_average(log_p, psis(log_lik, efficiency).log_weights(log_lik))
 
-    log_proba = np.concatenate(fit.map_scores(average, fit.data.reports))
+    log_proba = np.concatenate(fit.map_cells(average))
     scores = cell_scores(fit)
     if scores.repaired is not None:
         log_proba[scores.flagged] = scores.repaired
@@ -75,7 +75,7 @@ def _importance_sampled(fit: Fit) -> CellScores:
         found = psis(log_likelihood(scores, n_classes, fit.data.y[cells]), efficiency)
         return np.stack([found.elpd, found.lppd, found.pareto_k])
 
-    elpd, lppd, pareto_k = np.concatenate(fit.map_scores(smooth, fit.data.reports), axis=1)
+    elpd, lppd, pareto_k = np.concatenate(fit.map_cells(smooth), axis=1)
     return CellScores(elpd, lppd, pareto_k, good_k(fit.posterior.n_draws))
 
 

@@ -26,7 +26,7 @@ _SHOWN = {
     "elpd_diff": "{:,.1f}",
     "dse": "{:,.1f}",
     "p": "{:,.1f}",
-    "weight": "{:.2f}",
+    "stack_weight": "{:.2f}",
     "verdict": "{}",
     "diag_elpd": "{}",
 }
@@ -40,7 +40,8 @@ class Comparison:
     ----------
     table : pandas.DataFrame
         One row per model, best first: the columns of ``az.compare``, then ``log_loss`` in nats per
-        row and a ``verdict`` in words.
+        row, the ``stack_weight`` and a ``verdict`` in words. ArviZ's ``weight`` follows the
+        slightest lead; ``stack_weight`` is spread over models that the rows cannot tell apart.
     stack : pandas.Series
         The stack's ``elpd``, ``se``, ``log_loss``, and ``elpd_diff`` and ``dse`` against the best
         model, on rows that had no part in choosing the weights.
@@ -67,8 +68,8 @@ class Comparison:
 
     @property
     def weights(self) -> pd.Series:
-        """The stacking weights."""
-        return self.table["weight"]
+        """The weights with which `predict_proba` averages the models."""
+        return self.table["stack_weight"]
 
     @property
     def verdict(self) -> str:
@@ -157,7 +158,7 @@ def compare(
     >>> import bayes_mnar as bm
     >>> votes = bm.Dataset(bm.datasets.house_votes(), outcome="party")
     >>> bm.compare(bm.fit_all(votes, ["intercept", "naive_bayes_silence"])).table.shape
-    (2, 12)
+    (2, 13)
     """
     named = fits_by_name(fits)
     data = next(iter(named.values())).data
@@ -233,8 +234,9 @@ def _table(scores: Pointwise, names: list[str], flags: list[str]) -> pd.DataFram
             "p": scores.counts @ (scores.lppd - scores.elpd),
             "elpd": elpd,
             "se": se,
-            "weight": stacking_weights(scores.elpd, scores.counts),
+            "weight": stacking_weights(scores.elpd, scores.counts, evenness=0),
             "log_loss": -elpd / n_rows,
+            "stack_weight": stacking_weights(scores.elpd, scores.counts),
             "verdict": np.where(np.argsort(order) == 0, BEST, np.where(tied, TIED, WORSE)),
         },
         names,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..data.dataset import Dataset
 from ..inference.fitted import Fit
+from ..numerics.dealing import deal
 from .refits import held_out
 
 
@@ -44,21 +45,6 @@ def make_folds(data: Dataset, n_folds: int | None, groups: Any, random_seed: int
         fold_of[g] = filled.argmin()
         filled[fold_of[g]] += sizes[g]
     return Folds(np.arange(len(group)), fold_of[group], data.line_counts, group, n_folds)
-
-
-def deal(
-    counts: np.ndarray, strata: np.ndarray, n_folds: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Spread counted entries over folds at random; return each piece's entry, fold and count."""
-    single, many = np.flatnonzero(counts == 1), np.flatnonzero(counts > 1)
-    single = single[np.lexsort((rng.random(len(single)), strata[single]))]
-    shares = rng.multinomial(counts[many], np.full(n_folds, 1 / n_folds))
-    at, fold = np.nonzero(shares)
-    entry = np.concatenate([single, many[at]])
-    pieces = np.concatenate([np.ones(len(single), np.int64), shares[at, fold]])
-    fold = np.concatenate([np.arange(len(single)) % n_folds, fold])
-    order = np.argsort(entry, kind="stable")
-    return entry[order], fold[order], pieces[order]
 
 
 def fold_scores(fit: Fit, folds: Folds, progressbar: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -1,35 +1,49 @@
 """Stacking of predictive distributions (Yao et al., 2018)."""
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import LinearConstraint, minimize
 from scipy.special import logsumexp
 
-from .folds import deal
+from ..numerics.dealing import deal
 from .pointwise import Pointwise
 
 _FOLDS = 10
 _FLOOR = 1e-12
+#: The nats that the stack gives up for each nat of entropy in its weights. A model must be about
+#: this much better than a similar one to get e times its weight: a smaller lead is mostly noise.
+EVENNESS = 3.0
 
 
-def stacking_weights(elpd: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def stacking_weights(
+    elpd: np.ndarray, counts: np.ndarray, evenness: float = EVENNESS
+) -> np.ndarray:
     """The mixture of the models with the best log score on ``[unit, model]`` log densities.
 
-    It optimises the mean and not the sum, which on many rows makes optimisers stop at their start.
+    With ``evenness=0`` these are ArviZ's weights. It optimises the mean and not the sum, which on
+    many rows makes optimisers stop at their start.
     """
     n_models, top = elpd.shape[1], elpd.max(axis=1, keepdims=True)
     usable = np.isfinite(top[:, 0]) & (counts > 0)
-    density, share = np.exp(elpd[usable] - top[usable]), counts[usable] / counts[usable].sum()
+    n_rows = max(counts[usable].sum(), 1)
+    density, share = np.exp(elpd[usable] - top[usable]), counts[usable] / n_rows
 
-    # The penalty is the Lagrangian: at its optimum the weights sum to one.
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        mixture = density @ weights
-        return weights.sum() - share @ np.log(mixture), 1 - (share / mixture) @ density
+        mixture, penalty = density @ weights, evenness / n_rows * np.log(weights)
+        value = weights @ penalty - share @ np.log(mixture)
+        return value, penalty + evenness / n_rows - (share / mixture) @ density
 
-    start, bounds = np.full(n_models, 1 / n_models), [(_FLOOR, None)] * n_models
     weights = minimize(
-        loss, start, jac=True, method="SLSQP", bounds=bounds, tol=1e-15, options={"maxiter": 500}
+        loss,
+        np.full(n_models, 1 / n_models),
+        jac=True,
+        method="SLSQP",
+        bounds=[(_FLOOR, 1)] * n_models,
+        constraints=LinearConstraint(np.ones(n_models), 1, 1),
+        tol=1e-14,
+        options={"maxiter": 500},
     ).x
-    weights[weights < 1e-9] = 0
+    # A model that accounts for no more than a hundredth of a row would only slow predictions.
+    weights[weights < max(0.01 / max(n_rows, n_models), 1e-9)] = 0
     return weights / weights.sum()
 
 

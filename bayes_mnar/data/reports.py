@@ -60,7 +60,7 @@ class Reports:
 
     def take(self, rows: slice | np.ndarray) -> Reports:
         """The reports of some of the rows."""
-        return Reports(self.levels[rows], self.numbers[rows])
+        return type(self)(self.levels[rows], self.numbers[rows])
 
     def reported(self, schema: Schema) -> sparse.csr_array:
         """[row, column] ones where a column was reported, over ``schema.columns``."""

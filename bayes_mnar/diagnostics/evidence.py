@@ -75,7 +75,7 @@ class Evidence:
 def cell_log_likelihood(fit: Fit, scores: np.ndarray, cells: slice) -> np.ndarray:
     """What one row of each cell adds to the training density, ``[cell, draw]``.
 
-    The arguments are those that `Fit.map_scores` gives. A generative model counts the reports too.
+    The arguments are those that `Fit.map_cells` gives. A generative model counts the reports too.
     """
     y = fit.data.y[cells]
     if fit.builder.generative:

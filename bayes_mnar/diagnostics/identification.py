@@ -103,7 +103,7 @@ def _data_share(fit: Fit, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         a, b = (log_lik[:, half] @ x for half, x in zip(halves, centred, strict=True))
         return np.stack([rows @ (a * b), rows @ a, rows @ b]), rows @ log_lik
 
-    moments, totals = zip(*fit.map_scores(of_cells, fit.data.reports), strict=True)
+    moments, totals = zip(*fit.map_cells(of_cells), strict=True)
     squares, a, b = np.sum(moments, axis=0)
     return np.clip(squares - a * b / counts.sum(), 0, 1), np.sum(totals, axis=0)
 

@@ -281,7 +281,7 @@ def _mean_log_likelihood(fit: Fit) -> float:
     def of_cells(scores: np.ndarray, cells: slice) -> float:
         return fit.data.counts[cells] @ cell_log_likelihood(fit, scores, cells).mean(axis=1)
 
-    return float(sum(fit.map_scores(of_cells, fit.data.reports)))
+    return float(sum(fit.map_cells(of_cells)))
 
 
 def _crossing(margin: Callable[[float], float], ends: np.ndarray, margins: np.ndarray) -> float:

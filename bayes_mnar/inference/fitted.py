@@ -147,7 +147,7 @@ class Fit:
             return log_likelihood(scores, len(self._classes), data.y[cells])
 
         cells = data.row_cells()
-        values = np.concatenate(self.map_scores(of_cells, data.reports))[cells]
+        values = np.concatenate(self.map_cells(of_cells))[cells]
         rows, tree = {"row": np.arange(len(cells))}, self.idata.copy()
         tree["log_likelihood"] = xr.Dataset(
             {"y": (("chain", "draw", "row"), values.T.reshape(*size, -1))},
@@ -189,6 +189,10 @@ class Fit:
             return work(np.ascontiguousarray(scores, float), rows)
 
         return map_chunks(score, len(reports), width)
+
+    def map_cells[T](self, work: Callable[[np.ndarray, slice], T]) -> list[T]:
+        """`map_scores` over the training cells, with the scores that the likelihood gave them."""
+        return self.map_scores(work, self.builder.training_reports(self.data, self.state))
 
     def refit(self, counts: np.ndarray, random_seed: Sequence[int], **settings: Any) -> Fit:
         """Fit the same model, from scratch, to other counts of the same cells."""

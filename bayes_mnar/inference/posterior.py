@@ -18,6 +18,7 @@ class Posterior:
     dims: dict[str, list[str]]
     coords: dict[str, list[Any]]
     #: "reweighted" is NUTS on a surrogate, resampled by exact weights.
+    #: "conjugate" stands for any independent draws.
     method: Literal["conjugate", "gibbs", "nuts", "reweighted"]
     #: NUTS's ``[chain, draw]`` statistics.
     statistics: dict[str, np.ndarray] = field(default_factory=dict)

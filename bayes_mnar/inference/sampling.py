@@ -37,7 +37,7 @@ def sample(
     part = model if exact is None else builder.sampled_part(data, state)
     if part is None:
         return _labelled(
-            model, dict(exact or {}), method="conjugate" if builder.conjugate else "gibbs"
+            model, dict(exact or {}), method="conjugate" if builder.independent else "gibbs"
         )
 
     density = Density(part)

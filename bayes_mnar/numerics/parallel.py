@@ -1,6 +1,6 @@
 """Work on slices of a long axis, in bounded memory and on every core."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
@@ -27,7 +27,12 @@ def map_chunks[T](work: Callable[[slice], T], length: int, width: int) -> list[T
     """
     step = max(1, _ENTRIES_PER_CHUNK // max(1, width))
     chunks = [slice(start, min(start + step, length)) for start in range(0, max(1, length), step)]
-    if len(chunks) == 1:
-        return [work(chunks[0])]
+    return map_threads(work, chunks)
+
+
+def map_threads[S, T](work: Callable[[S], T], items: Sequence[S]) -> list[T]:
+    """Call ``work``, which should release the GIL, on each item."""
+    if len(items) == 1:
+        return [work(items[0])]
     with single_blas_thread(), ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(work, chunks))
+        return list(pool.map(work, items))

@@ -17,6 +17,7 @@ _PLAIN = {
     "intercept": "Knows only how common each class is.",
     "naive_bayes": "Takes reports as independent clues, and ignores silence.",
     "naive_bayes_silence": "Takes reports and silences as independent clues.",
+    "naive_bayes_pairs": "Reads each clue in the light of one other, and tempers the verdict.",
     "lr_pm": "Weighs each report. Silence lies between yes and no.",
     "lr_pm_soft": "Weighs each report. Silence may lie outside yes and no, if the data insist.",
     "lr_pm_free": "Weighs each report. Silence may lie anywhere.",
@@ -30,6 +31,8 @@ _PLAIN = {
     "lda": "Fits a bell curve to each class, from the numbers that were reported.",
     "pattern_lda": "Fits bell curves for each pattern of gaps.",
     "pattern_logistic": "Weighs the values anew for each pattern of gaps.",
+    "random_trees": "Asks what became of similar cases. It assumes little, and explains little.",
+    "boosted_trees": "Adds up many small rules. It assumes little, and explains little.",
 }
 # Below this, the standard errors of a comparison are themselves unreliable (Sivula et al., 2025).
 _FEW_ROWS = 100

@@ -61,7 +61,8 @@ def general_scores(fit, n_draws):
     """[draw, cell, class] from `log_score`, with no shortcut."""
     draws = fit.posterior.flat
     p = {name: pt.tensor(shape=values.shape[1:]) for name, values in draws.items()}
-    arrays = fit.builder.inputs(fit.data.reports, fit.data.schema, fit.state)
+    cells = fit.builder.training_reports(fit.data, fit.state)
+    arrays = fit.builder.inputs(cells, fit.data.schema, fit.state)
     score = fit.builder.log_score(p, {key: pytensor.shared(x) for key, x in arrays.items()})
     evaluate = pytensor.function([*p.values()], score, INTERPRETED, on_unused_input="ignore")
     return np.array([evaluate(*(x[s] for x in draws.values())) for s in range(n_draws)])

@@ -5,6 +5,7 @@ import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn import metrics
 
 import bayes_mnar as bm
@@ -21,7 +22,7 @@ def test_the_table_is_that_of_arviz_on_the_rows():
     found = bm.compare(fits).table
     expected = az.compare({name: fit.to_arviz() for name, fit in fits.items()}, round_to="none")
     assert found.index.tolist() == expected.index.tolist()
-    assert found.columns.tolist() == [*expected.columns, "log_loss", "verdict"]
+    assert found.columns.tolist() == [*expected.columns, "log_loss", "stack_weight", "verdict"]
     for column in ["rank", "elpd", "se", "p", "elpd_diff", "dse", "p_worse"]:
         np.testing.assert_allclose(found[column], expected[column].astype(float), atol=1e-6)
     np.testing.assert_allclose(found["weight"], expected["weight"], atol=0.01)
@@ -41,6 +42,16 @@ def test_stacking_finds_the_true_mixture_however_many_rows_there_are():
     with np.errstate(divide="ignore"):
         found = stacking_weights(np.log(density), density @ [0.3, 0.7, 0] * 1e9)
     np.testing.assert_allclose(found, [0.3, 0.7, 0], atol=1e-6)
+
+
+def test_the_stack_weighs_a_lead_of_a_few_nats_lightly():
+    """Where two models predict almost alike, their weights are in the ratio exp(lead / 3)."""
+    counts = np.full(10, 10_000)
+    elpd = np.log(np.linspace(0.1, 0.9, 10))[:, None] - np.array([0, 2, 6, 90]) / counts.sum()
+    np.testing.assert_allclose(stacking_weights(elpd, counts, evenness=0), [1, 0, 0, 0], atol=1e-6)
+    found = stacking_weights(elpd, counts)
+    np.testing.assert_allclose(found, softmax(-np.array([0, 2, 6, 90]) / 3), atol=1e-3)
+    assert found[-1] == 0
 
 
 def test_the_stack_is_not_scored_on_the_rows_that_chose_its_weights():

@@ -1,0 +1,36 @@
+"""Calibrated naive Bayes with pairs, row by row in plain NumPy and PyMC. See calibrated.md."""
+
+import numpy as np
+import pymc as pm
+
+
+def model(opinions: np.ndarray, y: np.ndarray) -> pm.Model:
+    """``opinions`` is ``[row, class]``, from any classifier that has not seen the row it judges."""
+    n_classes = opinions.shape[1]
+    shares = (np.bincount(y, minlength=n_classes) + 1) / (len(y) + n_classes)
+    commonest = np.arange(n_classes) == shares.argmax()
+
+    with pm.Model() as calibrated:
+        sharpness = pm.LogNormal("sharpness", 0, 1)
+        bias = pm.Normal("bias", 0, 1)
+        scores = np.log(shares) + sharpness * opinions + bias * commonest
+        pm.Categorical("y", p=pm.math.softmax(scores, axis=1), observed=y)
+    return calibrated
+
+
+def held_out_opinions(x: np.ndarray, y: np.ndarray, concentration: float) -> np.ndarray:
+    """``x`` is 1 for yes, 0 for no and −1 for silence, and ``y`` counts the classes from 0."""
+    opinions = np.empty((len(y), y.max() + 1))
+    for i, c in np.ndindex(opinions.shape):
+        seen = (x == x[i]).sum(axis=0) - 1
+        overall = (seen + 0.5) / (len(y) - 1 + 1.5)
+        alike = x[(y == c) & (np.arange(len(y)) != i)] == x[i]
+        single = (alike.sum(axis=0) + concentration * overall) / (len(alike) + concentration)
+        total = single[seen > 0].prod()
+        for parent in np.flatnonzero(x[i] >= 0):
+            given = alike[alike[:, parent]]
+            paired = (given.sum(axis=0) + concentration * single) / (len(given) + concentration)
+            paired[parent] = single[parent]
+            total += paired[seen > 0].prod()
+        opinions[i, c] = np.log(total)
+    return opinions
