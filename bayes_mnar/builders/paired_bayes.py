@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat
 from scipy.sparse import csr_array, hstack
-from scipy.special import logsumexp
 
 from ..data.dataset import Dataset
 from ..data.reports import Reports
 from ..data.schema import Schema
 from ..numerics.parallel import map_chunks
+from ..numerics.vector import kernel, log_sum_exp
 from .base import Arrays
 from .calibrated import FEW_PREDICTORS, Calibrated, calibrated_loss
 from .linear import with_constant
@@ -137,6 +137,16 @@ def _averaged(values: csr_array, parents: np.ndarray, table: np.ndarray) -> np.n
     def of_rows(rows: slice) -> np.ndarray:
         some = values[rows]
         log_p = (some @ flat).reshape(-1, *table.shape[1:])
-        return logsumexp(log_p, axis=2, b=some[:, parents].toarray()[:, None])
+        return _sum_over_reported(log_p, some[:, parents].toarray())
 
     return np.concatenate(map_chunks(of_rows, values.shape[0], flat.shape[1]))
+
+
+@kernel
+def _sum_over_reported(log_p: np.ndarray, reported: np.ndarray) -> np.ndarray:
+    out = np.empty(log_p.shape[:2])
+    for i in range(len(log_p)):
+        parents = np.flatnonzero(reported[i])
+        for c in range(log_p.shape[1]):
+            out[i, c] = log_sum_exp(log_p[i, c][parents])
+    return out

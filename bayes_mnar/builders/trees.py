@@ -26,6 +26,7 @@ from .tree_arrays import Tree, from_booster, from_classifier, joined, total
 _MAX_FEATURES = 500
 _MAX_ENTRIES = 100_000_000  # cells × features, which are stored densely
 _MANY_CELLS, _FEW_ROWS, _MUCH_BOOSTING = 20_000, 1000, 30_000_000
+_TREE_OVERHEAD = 10_000  # what a boosted tree costs with no rows, in rows
 _LEAF_ROWS = 20
 _LEAST_VOTE = 0.05  # of a class, as a part of its share
 
@@ -69,7 +70,7 @@ class _Trees(Calibrated):
         return average
 
     def refusal(self, data: Dataset) -> str | None:
-        if (size := _size(data)) > _MAX_ENTRIES:
+        if (size := len(data.y) * _n_features(data.schema)) > _MAX_ENTRIES:
             return (
                 f"Trees take up to {_MAX_ENTRIES:,} distinct rows × features, and have {size:,} "
                 "here. Fit a sample of the rows, or use 'naive_bayes_pairs'."
@@ -175,7 +176,8 @@ class BoostedTrees(_Trees):
         if data.n_rows < _FEW_ROWS:
             return f"With under {_FEW_ROWS:,} rows it adds nothing to 'random_trees'."
         n_classes = len(data.schema.classes)
-        if _size(data) * (n_classes if n_classes > 2 else 1) > _MUCH_BOOSTING:
+        per_tree = (len(data.y) + _TREE_OVERHEAD) * _n_features(data.schema)
+        if per_tree * (n_classes if n_classes > 2 else 1) > _MUCH_BOOSTING:
             return "With this many rows, predictors and classes it is slow."
         return super().left_out(data)
 
@@ -228,7 +230,5 @@ def _features(reports: Reports, schema: Schema, state: Arrays) -> np.ndarray:
     return _candidates(reports, schema, state)[:, state["features"]].toarray()
 
 
-def _size(data: Dataset) -> int:
-    schema = data.schema
-    n_features = len(schema.level_column) + len(schema.columns) + len(schema.numerics)
-    return len(data.y) * min(n_features, _MAX_FEATURES)
+def _n_features(schema: Schema) -> int:
+    return min(len(schema.level_column) + len(schema.columns) + len(schema.numerics), _MAX_FEATURES)

@@ -15,11 +15,9 @@ from .cells import cell_scores
 from .folds import make_folds
 from .pointwise import Pointwise, cross_validated, leave_one_out, total_and_se
 from .results import warn_if_unreliable
-from .stacking import stack_score, stacking_weights
+from .stacking import SMALL_DIFFERENCE, stack_score, stacking_weights
 
 BEST, TIED, WORSE = "best", "cannot be told from the best", "worse"
-# Below this many nats the standard error of a difference is unreliable (Sivula et al., 2025).
-_SMALL_DIFFERENCE = 4
 _SHOWN = {
     "log_loss": "{:.4f}",
     "elpd": "{:,.1f}",
@@ -219,8 +217,8 @@ def _table(scores: Pointwise, names: list[str], flags: list[str]) -> pd.DataFram
         )
         p_worse = np.where(np.isinf(diff), 1, ndtr(-diff / (dse + 1e-12)))
 
-    small = np.where(-diff < _SMALL_DIFFERENCE, f"|elpd_diff| < {_SMALL_DIFFERENCE}", "")
-    tied = np.isfinite(diff) & (-diff < np.maximum(2 * dse, _SMALL_DIFFERENCE))
+    small = np.where(-diff < SMALL_DIFFERENCE, f"|elpd_diff| < {SMALL_DIFFERENCE}", "")
+    tied = np.isfinite(diff) & (-diff < np.maximum(2 * dse, SMALL_DIFFERENCE))
     table = pd.DataFrame(
         {
             "rank": np.argsort(order),

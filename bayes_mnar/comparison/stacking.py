@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import LinearConstraint, minimize
+from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
 from ..numerics.dealing import deal
@@ -9,32 +10,33 @@ from .pointwise import Pointwise
 
 _FOLDS = 10
 _FLOOR = 1e-12
-#: The nats that the stack gives up for each nat of entropy in its weights. A model must be about
-#: this much better than a similar one to get e times its weight: a smaller lead is mostly noise.
-EVENNESS = 3.0
+#: Below this many nats the standard error of a difference is unreliable (Sivula et al., 2025).
+SMALL_DIFFERENCE = 4
 
 
 def stacking_weights(
-    elpd: np.ndarray, counts: np.ndarray, evenness: float = EVENNESS
+    elpd: np.ndarray, counts: np.ndarray, evenness: float = SMALL_DIFFERENCE
 ) -> np.ndarray:
     """The mixture of the models with the best log score on ``[unit, model]`` log densities.
 
-    With ``evenness=0`` these are ArviZ's weights. It optimises the mean and not the sum, which on
-    many rows makes optimisers stop at their start.
+    The score is charged ``evenness`` times the divergence of the weights from `_even_weights`, so a
+    lead of that many nats earns about e times the weight. With 0 these are ArviZ's weights. It
+    optimises the mean and not the sum, which on many rows makes optimisers stop at their start.
     """
     n_models, top = elpd.shape[1], elpd.max(axis=1, keepdims=True)
     usable = np.isfinite(top[:, 0]) & (counts > 0)
     n_rows = max(counts[usable].sum(), 1)
     density, share = np.exp(elpd[usable] - top[usable]), counts[usable] / n_rows
+    even = _even_weights(elpd, counts)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        mixture, penalty = density @ weights, evenness / n_rows * np.log(weights)
+        mixture, penalty = density @ weights, evenness / n_rows * np.log(weights / even)
         value = weights @ penalty - share @ np.log(mixture)
         return value, penalty + evenness / n_rows - (share / mixture) @ density
 
     weights = minimize(
         loss,
-        np.full(n_models, 1 / n_models),
+        even,
         jac=True,
         method="SLSQP",
         bounds=[(_FLOOR, 1)] * n_models,
@@ -45,6 +47,13 @@ def stacking_weights(
     # A model that accounts for no more than a hundredth of a row would only slow predictions.
     weights[weights < max(0.01 / max(n_rows, n_models), 1e-9)] = 0
     return weights / weights.sum()
+
+
+def _even_weights(elpd: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Equal weights, but models whose predictions are within about a nat share one between them."""
+    roots = np.exp(elpd / 2).T * np.sqrt(counts)
+    copies = np.exp(-4 * cdist(roots, roots, "sqeuclidean")).sum(axis=1)
+    return 1 / copies / np.sum(1 / copies)
 
 
 def stack_score(scores: Pointwise) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

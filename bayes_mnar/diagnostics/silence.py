@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 from scipy.stats import truncnorm
 
 from ..builders.selection import TINY
@@ -198,7 +198,9 @@ def _log_joint(fit: Fit, reports: Reports, y: np.ndarray | None) -> np.ndarray:
     """``[row, draw]`` log p(reports, y), or log p(reports) if `y` is unknown."""
 
     def reduce(scores: np.ndarray, rows: slice) -> np.ndarray:
-        return logsumexp(scores, axis=1) if y is None else scores[np.arange(len(scores)), y[rows]]
+        if y is None:  # SciPy's logsumexp wakes ArviZ's lazy import of JAX, which threads break.
+            return np.logaddexp.reduce(scores, axis=1)
+        return scores[np.arange(len(scores)), y[rows]]
 
     return np.concatenate(fit.map_scores(reduce, reports))
 

@@ -45,13 +45,19 @@ def test_stacking_finds_the_true_mixture_however_many_rows_there_are():
 
 
 def test_the_stack_weighs_a_lead_of_a_few_nats_lightly():
-    """Where two models predict almost alike, their weights are in the ratio exp(lead / 3)."""
+    """Where two models predict almost alike, their weights are in the ratio exp(lead / 4)."""
     counts = np.full(10, 10_000)
     elpd = np.log(np.linspace(0.1, 0.9, 10))[:, None] - np.array([0, 2, 6, 90]) / counts.sum()
     np.testing.assert_allclose(stacking_weights(elpd, counts, evenness=0), [1, 0, 0, 0], atol=1e-6)
     found = stacking_weights(elpd, counts)
-    np.testing.assert_allclose(found, softmax(-np.array([0, 2, 6, 90]) / 3), atol=1e-3)
+    np.testing.assert_allclose(found, softmax(-np.array([0, 2, 6, 90]) / 4), atol=1e-3)
     assert found[-1] == 0
+
+
+def test_copies_of_a_model_share_its_weight():
+    elpd, counts = np.log(np.random.default_rng(0).uniform(0.2, 0.8, (100, 3))), np.ones(100)
+    once, thrice = (stacking_weights(elpd[:, x], counts) for x in ([0, 1, 2], [0, 1, 2, 2, 2]))
+    np.testing.assert_allclose([*thrice[:2], thrice[2:].sum()], once, atol=1e-4)
 
 
 def test_the_stack_is_not_scored_on_the_rows_that_chose_its_weights():
