@@ -15,7 +15,7 @@ import bayes_mnar as bm
 
 from .baselines import BASELINES
 from .measure import timed
-from .real_sets import RealSet, load
+from .real_sets import RealSet, add_arguments, load
 from .resumable import parser_for, run_all
 
 FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
@@ -84,8 +84,7 @@ def _summary(real: RealSet, results: list[dict[str, dict[str, Any]]]) -> dict[st
 
 def main() -> None:
     parser = parser_for("Out-of-fold log-loss against scikit-learn.", "accuracy")
-    parser.add_argument("folder", help="holds datasets.toml")
-    parser.add_argument("sets", nargs="*")
+    add_arguments(parser)
     parser.add_argument("--quick", action="store_true", help="one short chain, and plain PSIS")
     parser.add_argument("--baselines", nargs="*", default=list(BASELINES), choices=BASELINES)
     args = parser.parse_args()

@@ -20,7 +20,7 @@ from bayes_mnar.builders import registry
 from bayes_mnar.comparison.cells import cell_scores
 
 from .measure import in_new_process, peak_gb, timed
-from .real_sets import load
+from .real_sets import add_arguments, load
 
 
 def _suitable(data: bm.Dataset) -> list[str]:
@@ -79,11 +79,12 @@ def _measure(folder: str, name: str, reports: str | None) -> tuple[pd.DataFrame,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time whole analyses of real data.")
-    parser.add_argument("folder", help="holds datasets.toml")
-    parser.add_argument("sets", nargs="*")
+    add_arguments(parser)
     parser.add_argument("--reports", help="a folder in which to keep the reports")
     args = parser.parse_args()
     names = args.sets or list(load(args.folder))
+    if args.reports:
+        Path(args.reports).mkdir(parents=True, exist_ok=True)
     Parallel(-1)(delayed(_compile)(args.folder, name) for name in names)
 
     totals = {}

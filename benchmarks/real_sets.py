@@ -86,10 +86,17 @@ def _load(folder: Path, name: str, entry: dict[str, Any]) -> RealSet:
     return RealSet(name, entry["outcome"], *tables, options, entry.get("log_loss", {}))
 
 
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The arguments of `load`."""
+    parser.add_argument("folder", help="holds datasets.toml")
+    parser.add_argument("sets", nargs="*", help="by default, all")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Describe the real data sets in a folder.")
-    parser.add_argument("folder", help="holds datasets.toml")
-    for name, real in load(parser.parse_args().folder).items():
+    add_arguments(parser)
+    args = parser.parse_args()
+    for name, real in load(args.folder, args.sets).items():
         start = time.process_time()
         data = real.dataset()
         print(f"{name}: {time.process_time() - start:.2f} CPU seconds\n{data}\n")

@@ -11,13 +11,12 @@ import bayes_mnar as bm
 from bayes_mnar.comparison.cells import cell_scores
 
 from .measure import timed
-from .real_sets import load
+from .real_sets import add_arguments, load
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Check the repair of LOO against refits.")
-    parser.add_argument("folder", help="holds datasets.toml")
-    parser.add_argument("sets", nargs="+")
+    add_arguments(parser)
     parser.add_argument("--model", default="lr_pm_soft")
     args = parser.parse_args()
     rows = {}
