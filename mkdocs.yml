@@ -76,6 +76,7 @@ nav:
       - models/pattern_lda.md
       - models/pattern_logistic.md
       - models/impute.md
+      - models/calibrated.md
   - Benchmarks:
       - speed.md
       - accuracy.md

@@ -2,7 +2,7 @@
 
 Such a classifier has too many parts to sample, so it is learned once, as state. Each training row
 is then judged by a version of it that never saw the row. The posterior is of two numbers: how
-sharply to follow those opinions, and a bias. That is pre-validation (Tibshirani and Efron, 2002).
+sharply to follow those opinions, and a bias.
 """
 
 from abc import abstractmethod

@@ -1,4 +1,4 @@
-"""Naive Bayes in which reports depend on each other, one at a time (Webb et al., 2005)."""
+"""Naive Bayes in which reports depend on each other, one at a time."""
 
 from dataclasses import dataclass
 

@@ -112,8 +112,8 @@ class _Trees(Calibrated):
 class RandomTrees(_Trees):
     """A forest, calibrated. Each tree is grown on a random half of the rows.
 
-    About half of the trees cut a feature where it is best (Breiman, 2001). The others cut it at
-    random (Geurts et al., 2006), which gives smoother effects.
+    About half of the trees cut a feature where it is best. The others cut it at random, which
+    gives smoother effects.
 
     Parameters
     ----------

@@ -18,8 +18,8 @@ def rejection_draws(
 ) -> np.ndarray:
     """``[size, dim]`` draws, given the unnormalised log density of ``[point, dim]`` points.
 
-    Proposals are Student-t around the mode. The envelope is the largest ratio that any of them met
-    (Caffo, Booth and Davison, 2002), so a poor ``covariance`` costs time and not accuracy.
+    Proposals are Student-t around the mode. The envelope is the largest ratio that any of them
+    met, so a ``covariance`` that is somewhat off costs time and not accuracy.
     """
     proposal, root = multivariate_t(np.zeros(len(mode)), df=_TAILS), np.linalg.cholesky(covariance)
     points, ratios, bars = np.empty((0, len(mode))), np.empty(0), np.empty(0)

@@ -84,3 +84,13 @@ def test_loading_notices_when_the_model_would_predict_differently(path, monkeypa
     monkeypatch.setattr(bm.NaiveBayes, "_class_posterior", lambda self, data: np.ones(2))
     with pytest.raises(ValueError, match="no longer gives the predictions"):
         bm.load(path)
+
+
+@pytest.mark.parametrize("name", ["naive_bayes_pairs", "random_trees", "boosted_trees"])
+def test_saved_classifiers_of_format_1_still_mean_the_same(name):
+    """Never rewrite these files either. They pin what the arrays of trees and tables mean."""
+    fit = bm.load(SAVED / f"format-1-{name}.nc")
+    expected = json.loads((SAVED / "format-1-classifiers.json").read_text(encoding="utf-8"))
+    found = fit.predict_proba(expected["cases"])
+    np.testing.assert_allclose(found, expected[name]["probabilities"], rtol=1e-6)
+    assert bm.loo(fit, repair=False).elpd == pytest.approx(expected[name]["elpd"])
