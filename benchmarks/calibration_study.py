@@ -128,7 +128,7 @@ def block(name: str, n_classes: int, number: int, n_rows: int, size: int = BLOCK
         data = simulate(builder, rows, state, truth, rng)
         if isinstance(builder, Calibrated):
             # The template's classifier has not seen the simulated outcomes.
-            state = {**state, "held_out": builder.opinions(data.reports, data.schema, state)}
+            state = {**state, "held_out": builder.inputs(data.reports, data.schema, state)["terms"]}
         posterior = sample(builder, data, state, SETTINGS, rng)
         ranks = _ranks(bm.Fit("", builder, data, state, posterior, SETTINGS, 0), truth, rng)
         diverged = posterior.divergences / posterior.n_draws

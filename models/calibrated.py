@@ -7,8 +7,11 @@ import pymc as pm
 def model(opinions: np.ndarray, y: np.ndarray) -> pm.Model:
     """``opinions`` is ``[row, class]``, from any classifier that has not seen the row it judges."""
     n_classes = opinions.shape[1]
-    shares = (np.bincount(y, minlength=n_classes) + 1) / (len(y) + n_classes)
-    commonest = np.arange(n_classes) == shares.argmax()
+    rows = np.bincount(y, minlength=n_classes) + 1
+    commonest = np.arange(n_classes) == rows.argmax()
+    top = rows.max() / rows.sum()
+    others = (rows - np.eye(n_classes)[y]) * ~commonest  # They share the rest, without each row.
+    shares = top * commonest + (1 - top) * others / others.sum(axis=1, keepdims=True)
 
     with pm.Model() as calibrated:
         sharpness = pm.LogNormal("sharpness", 0, 1)

@@ -28,7 +28,7 @@ _MOST_LOG_SHARPNESS = 30.0  # where the prior is long since zero, and scores are
 
 
 class _HeldOut(Reports):
-    """Training cells whose ``numbers`` are their ``[cell, class]`` held-out opinions."""
+    """Training cells whose ``numbers`` are their `_held_out_terms`."""
 
 
 class Calibrated(Builder):
@@ -50,7 +50,8 @@ class Calibrated(Builder):
         """The classifier's ``[row, class]`` opinions of new rows."""
 
     def learn(self, data: Dataset) -> Arrays:
-        classifier, held_out = self.train(data)
+        classifier, opinions = self.train(data)
+        held_out = _held_out_terms(opinions, data)
         return {**classifier, "held_out": held_out, "shares": class_shares(data)}
 
     def training_reports(self, data: Dataset, state: Arrays) -> Reports:
@@ -61,9 +62,9 @@ class Calibrated(Builder):
         pm.Normal("bias", 0, 1)
 
     def inputs(self, reports: Reports, schema: Schema, state: Arrays) -> Arrays:
-        held_out = isinstance(reports, _HeldOut)
-        opinions = reports.numbers if held_out else self.opinions(reports, schema, state)
-        return {"terms": _terms(opinions, state["shares"])}
+        if isinstance(reports, _HeldOut):
+            return {"terms": reports.numbers}
+        return {"terms": _terms(self.opinions(reports, schema, state), state["shares"])}
 
     def log_score(self, p: Tensors, inputs: Tensors) -> TensorVariable:
         terms = inputs["terms"]
@@ -76,8 +77,7 @@ class Calibrated(Builder):
     def exact_draws(
         self, data: Dataset, state: Arrays, size: tuple[int, int], rng: np.random.Generator
     ) -> Arrays:
-        terms = self.inputs(self.training_reports(data, state), data.schema, state)["terms"]
-        n_classes = terms.shape[1]
+        terms, n_classes = state["held_out"], len(data.schema.classes)
 
         def log_density(points: np.ndarray) -> np.ndarray:
             sharpness = np.exp(np.minimum(points[:, 0], _MOST_LOG_SHARPNESS))
@@ -101,13 +101,26 @@ def class_shares(data: Dataset) -> np.ndarray:
 
 def calibrated_loss(held_out: np.ndarray, data: Dataset) -> float:
     """How badly some held-out opinions predict the rows at their best sharpness, in nats."""
-    return _laplace(_terms(held_out, class_shares(data)), data)[0]
+    return _laplace(_held_out_terms(held_out, data), data)[0]
 
 
 def _terms(opinions: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """``[row, class, 3]``: what 1, the sharpness and the bias multiply."""
     commonest = np.arange(len(shares)) == shares.argmax()
     return np.stack(np.broadcast_arrays(np.log(shares), opinions, commonest), axis=2)
+
+
+def _held_out_terms(opinions: np.ndarray, data: Dataset) -> np.ndarray:
+    """`_terms` of the cells, with each row also left out of the shares.
+
+    The bias already learns the commonest class's share, so only the split of the rest changes.
+    """
+    shares, rows = class_shares(data), data.class_counts + 1.0
+    terms, others = _terms(opinions, shares), np.arange(len(rows)) != shares.argmax()
+    cells, y = np.flatnonzero(others[data.y]), data.y[others[data.y]]
+    terms[cells, y, 0] += np.log1p(-1 / rows[y])
+    terms[cells, :, 0] -= others * np.log1p(-1 / max(rows[others].sum(), 2))
+    return terms
 
 
 def _log_odds(terms: np.ndarray, sharpness: np.ndarray, bias: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 scikit-learn grows them. It is imported where it is used, because that takes half a second.
 """
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -96,7 +97,10 @@ class _Trees(Calibrated):
                 part = cell[fold == f], rows[fold == f]
                 splits.append(_Split(*cells, n_classes, *part, int(rng.integers(2**31))))
 
-        members, average = self._grow(splits), np.zeros((len(x), n_classes))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")  # It counts cells.
+            members = self._grow(splits)
+        average = np.zeros((len(x), n_classes))
         for split, trees in zip(splits, members, strict=True):
             share = split.left_out / split.counts[split.cells] / n_deals
             judged = total(split.x[split.cells], joined(trees))

@@ -29,14 +29,14 @@ def items(n_classes, n=60):
 def test_the_paired_model_is_the_script_that_leaves_out_each_row_in_turn(n_classes):
     (x, y, data), builder = items(n_classes), bm.PairedNaiveBayes(concentrations=[2.5])
     expected = calibrated.held_out_opinions(x, y, 2.5)
-    np.testing.assert_allclose(builder.learn(data)["held_out"][data.line_cell], expected)
+    np.testing.assert_allclose(builder.learn(data)["held_out"][data.line_cell, :, 1], expected)
     assert_same_density(builder.build(data), calibrated.model(expected, y))
 
 
 def test_held_out_opinions_are_those_of_real_refits():
     data = bm.Dataset(table(3).drop(columns=["age", "level"]), "y")
     builder = bm.PairedNaiveBayes(concentrations=[3])
-    for cell, held_out in enumerate(builder.learn(data)["held_out"][:20]):
+    for cell, held_out in enumerate(builder.learn(data)["held_out"][:20, :, 1]):
         state = builder.learn(data.with_counts(data.counts - (np.arange(len(data.y)) == cell)))
         refit = builder.opinions(data.reports, data.schema, state)[cell]
         np.testing.assert_allclose(held_out, refit)
@@ -57,8 +57,7 @@ def test_the_draws_have_the_moments_that_quadrature_gives(separated):
     data = bm.Dataset(frame.assign(colour=frame["y"]) if separated else frame, "y")
     fit = bm.fit(data, "naive_bayes_pairs", random_seed=0)
     grid = np.stack(np.meshgrid(*[np.linspace(-6, 6, 241)] * 2)).reshape(2, -1)
-    scores = fit.state["held_out"][..., None] * np.exp(grid[0])
-    scores[:, 0] += grid[1]  # The classes are equally common.
+    scores = fit.state["held_out"] @ [np.ones_like(grid[0]), np.exp(grid[0]), grid[1]]
     log_likelihood = data.counts @ log_softmax(scores, axis=1)[np.arange(len(data.y)), data.y]
     mass = softmax(log_likelihood + stats.norm.logpdf(grid).sum(axis=0))
     draws = np.stack([np.log(fit.posterior.flat["sharpness"]), fit.posterior.flat["bias"]])
@@ -102,6 +101,15 @@ def test_leave_one_out_finds_nothing_in_noise(builder, n_columns, most_rows):
         gains.append(bm.loo(fit).elpd - data.n_rows * np.log(0.5))
     assert np.mean(gains) < 3 * stats.sem(gains)
     assert max(gains) < 6  # A true log score ratio exceeds this with probability below e^-6.
+
+
+@pytest.mark.parametrize("builder", SMALL[:2], ids=NAMES[:2])
+def test_leave_one_out_pays_for_learning_the_shares_of_many_classes(builder):
+    rng = np.random.default_rng(0)
+    data = bm.Dataset(pd.DataFrame({"a": True, "y": rng.integers(30, size=900)}), "y")
+    fits = bm.fit_all(data, {"ours": builder, "exact": "intercept"}, random_seed=0)
+    # The 29 shares cost about a nat each, and the two priors differ for only one of them.
+    assert bm.loo(fits["ours"]).elpd == pytest.approx(bm.loo(fits["exact"]).elpd, abs=3)
 
 
 def either_but_not_both(n, seed, base=0.0):
