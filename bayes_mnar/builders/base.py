@@ -50,6 +50,8 @@ class Builder(BaseModel):
     generative: ClassVar[bool] = False
     #: Whether `exact_draws` are independent, as opposed to a Markov chain that needs checking.
     independent: ClassVar[bool] = False
+    #: Whether most of the model is state, so that intervals must come from refits.
+    mostly_state: ClassVar[bool] = False
 
     def refusal(self, data: Dataset) -> str | None:
         """Say why this model cannot be fitted to ``data``, and what to use instead."""

@@ -40,6 +40,7 @@ class Calibrated(Builder):
     """
 
     independent: ClassVar[bool] = True
+    mostly_state: ClassVar[bool] = True
 
     @abstractmethod
     def train(self, data: Dataset) -> tuple[Arrays, np.ndarray]:

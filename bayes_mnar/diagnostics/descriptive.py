@@ -73,13 +73,13 @@ def report_weights(fit: Fit, prob: float = 0.9) -> pd.DataFrame:
         log_p = log_softmax(scores, len(schema.classes))[0]
         return np.diff(log_p, axis=1) if len(classes) == 1 else log_p - log_p.mean(axis=1)[:, None]
 
-    (silent,) = fit.map_scores(log_odds, schema.encode([{}])[0])
+    (silent,) = fit.map_uncertain(log_odds, schema.encode([{}])[0])
 
     def summary(scores: np.ndarray, rows: slice) -> np.ndarray:
         added = log_odds(scores, rows) - silent
         return np.stack([added.mean(axis=2), *np.quantile(added, ends, axis=2)], axis=2)
 
-    found = np.concatenate(fit.map_scores(summary, reports) if len(single) else [np.empty(0)])
+    found = np.concatenate(fit.map_uncertain(summary, reports) if len(single) else [np.empty(0)])
     table = single.merge(pd.DataFrame({"class": classes}), how="cross")
     table[["mean", "lower", "upper"]] = found.reshape(-1, 3)
     return table.drop(columns=["column", "value"]).set_index(["predictor", "report", "class"])

@@ -69,10 +69,10 @@ def explain(
         return log_p[:, first] - log_p[:, second]
 
     n = len(labels)
-    alone = np.concatenate(fit.map_scores(of_rows, cases(np.eye(n + 1, n, -1)))).mean(axis=1)
+    alone = np.concatenate(fit.map_uncertain(of_rows, cases(np.eye(n + 1, n, -1)))).mean(axis=1)
     order = np.argsort(-np.abs(alone[1:] - alone[0]), kind="stable")
     growing = cases(np.tri(n + 1, n, -1)[:, np.argsort(order)])
-    running = np.concatenate(fit.map_scores(of_rows, growing))
+    running = np.concatenate(fit.map_uncertain(of_rows, growing))
     steps = np.vstack([np.diff(running, axis=0, prepend=0), running[-1]])
     lower, upper = np.quantile(steps, quantiles, axis=1)
     proba = np.exp(fit.log_proba(growing)[:, first])

@@ -22,6 +22,7 @@ from ..numerics.scores import log_average, log_average_of_odds, log_likelihood, 
 from . import storage
 from .convergence import Convergence, convergence_of
 from .explanation import explain
+from .jackknife import jackknife_scorer
 from .nuts import Settings
 from .posterior import Posterior, tails
 from .programs import compiled_scorer
@@ -85,6 +86,8 @@ class Fit:
     ) -> pd.DataFrame:
         """Equal-tailed credible intervals for the probabilities of `predict_proba`.
 
+        For trees and `PairedNaiveBayes` they come from twelve refits, which the first call makes.
+
         Returns
         -------
         pandas.DataFrame
@@ -97,7 +100,7 @@ class Fit:
         def bounds(scores: np.ndarray, rows: slice) -> np.ndarray:
             return np.quantile(log_softmax(scores, len(self._classes))[0], quantiles, axis=2)
 
-        lower, upper = np.concatenate(self.map_scores(bounds, distinct), axis=1)
+        lower, upper = np.concatenate(self.map_uncertain(bounds, distinct), axis=1)
         table = np.exp(np.stack([lower, self.log_proba(distinct), upper], axis=2))
         columns = pd.MultiIndex.from_product([self._classes, ["lower", "probability", "upper"]])
         return pd.DataFrame(table[position].reshape(len(index), len(columns)), index, columns)
@@ -181,14 +184,11 @@ class Fit:
 
     def map_scores[T](self, work: Callable[[np.ndarray, slice], T], reports: Reports) -> list[T]:
         """Call ``work(scores, rows)`` on chunks of rows; see `bayes_mnar.numerics.scores`."""
-        scorer, width = self._scorer, self.posterior.n_draws * len(self._classes)
+        return self._map(self._scorer, work, reports)
 
-        def score(rows: slice) -> T:
-            whole = rows.stop - rows.start == len(reports)
-            scores = scorer(reports if whole else reports.take(rows))
-            return work(np.ascontiguousarray(scores, float), rows)
-
-        return map_chunks(score, len(reports), width)
+    def map_uncertain[T](self, work: Callable[[np.ndarray, slice], T], reports: Reports) -> list[T]:
+        """`map_scores` for intervals: the scores vary by all that is uncertain in the model."""
+        return self._map(self._uncertain_scorer, work, reports)
 
     def map_cells[T](self, work: Callable[[np.ndarray, slice], T]) -> list[T]:
         """`map_scores` over the training cells, with the scores that the likelihood gave them."""
@@ -200,6 +200,20 @@ class Fit:
         state, rng = self.builder.learn(data), np.random.default_rng(random_seed)
         posterior = sample(self.builder, data, state, changed, rng)
         return replace(self, data=data, state=state, posterior=posterior, settings=changed)
+
+    def _map[T](
+        self, scorer: Scorer, work: Callable[[np.ndarray, slice], T], reports: Reports
+    ) -> list[T]:
+        def score(rows: slice) -> T:
+            whole = rows.stop - rows.start == len(reports)
+            scores = scorer(reports if whole else reports.take(rows))
+            return work(np.ascontiguousarray(scores, float), rows)
+
+        return map_chunks(score, len(reports), self.posterior.n_draws * len(self._classes))
+
+    @cached_property
+    def _uncertain_scorer(self) -> Scorer:
+        return jackknife_scorer(self) if self.builder.mostly_state else self._scorer
 
     @cached_property
     def _scorer(self) -> Scorer:

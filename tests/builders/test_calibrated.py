@@ -131,6 +131,17 @@ def test_an_interaction_is_learned_and_leave_one_out_foretells_the_score_on_new_
     assert -found.elpd / 1500 == pytest.approx(expected, abs=4 * found.se / 1500)
 
 
+def test_intervals_cover_what_new_training_rows_would_predict_on_average():
+    """Intervals from the two parameters alone cover a third of these."""
+    new = either_but_not_both(200, 99)[0]
+    samples = (bm.Dataset(either_but_not_both(300, seed)[0], "y") for seed in range(24))
+    fits = [bm.fit(data, "naive_bayes_pairs", draws=150, random_seed=0) for data in samples]
+    target = np.median([fit.predict_proba(new).iloc[:, 1] for fit in fits[6:]], axis=0)
+    ends = np.array([fit.predict_interval(new).to_numpy()[:, [3, 5]].T for fit in fits[:6]])
+    covered = ((ends[:, 0] < target) & (target < ends[:, 1])).mean(axis=1)
+    assert covered.mean() == pytest.approx(0.9, abs=4 * stats.sem(covered))
+
+
 @pytest.mark.parametrize("builder", SMALL, ids=NAMES)
 def test_one_percent_of_positives_stay_calibrated(builder):
     frame = either_but_not_both(8000, 0, base=-5.8)[0]

@@ -177,3 +177,8 @@ def test_a_reloaded_fit_is_the_same_fit(name, n_classes, tmp_path):
         assert (copy.name, copy.builder, copy.settings) == (fit.name, fit.builder, fit.settings)
         assert copy.idata.identical(fit.idata)
         pd.testing.assert_frame_equal(copy.predict_proba(frame), fit.predict_proba(frame))
+
+
+def test_an_interval_holds_its_prediction(name):
+    found = fitted(name).predict_interval(suitable(name)[:5]).stack(level=0)
+    assert ((found["lower"] < found["probability"]) & (found["probability"] < found["upper"])).all()

@@ -41,6 +41,17 @@ def test_with_more_classes_silence_lies_among_the_levels_for_every_pair():
     assert (odds["w_category"].min(axis=2) * odds["w_category"].max(axis=2) <= 0).all()
 
 
+@pytest.mark.filterwarnings("ignore::bayes_mnar.ConvergenceWarning")
+def test_among_many_classes_useless_columns_learn_smaller_scales():
+    rng, frame = np.random.default_rng(0), table(3)
+    frame["colour"] = frame["y"].where(rng.random(len(frame)) < 0.8, "d")
+    for name in "uvw":
+        frame[name] = rng.choice([*"abcd"], len(frame))
+    fit = bm.fit(bm.Dataset(frame, "y"), "lr_pm", draws=300, chains=2, random_seed=0)
+    relevance = fit.idata["posterior"]["relevance"].median(("chain", "draw")).to_series()
+    assert relevance[[*"uvw"]].max() < 1 < 2 < relevance["colour"]
+
+
 def test_the_weights_are_those_of_the_true_network():
     rows = [{}, {"anxious": True}, {"anxious": False}, {"haveSibling": True}]
     silent, *said = logit(bm.simulate.example_2().predict_proba(rows)[True])
