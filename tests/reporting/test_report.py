@@ -47,6 +47,15 @@ def test_the_answer_is_that_of_example_2(report, example):
     assert "the prior decides" in cautions  # nobody says that they have no sibling
 
 
+def test_the_answer_names_a_blend_only_where_it_clearly_helps(report):
+    frame = coin_flips(400)
+    echo = frame["y"] ^ (frame["a"] & frame["b"])
+    copies = pd.DataFrame(dict.fromkeys("cdefgh", echo) | {"y": frame["y"]})
+    assert "A blend" in answers(bm.report(quick_comparison(copies)))[0]
+    assert "A blend" not in answers(bm.report(quick_comparison(copies, ["naive_bayes_pairs"])))[0]
+    assert "A blend" not in answers(report)[0]
+
+
 def test_the_page_opens_with_the_answer(report, page):
     opening = unescape(page[page.index("<main>") : page.index("<nav")])
     for part in report.numbers["answer"]:
