@@ -30,7 +30,7 @@ SETTINGS = Settings(draws=300, tune=200, chains=1, target_accept=0.8)
 COVERAGE, FALSE_ALARMS = (0.87, 0.93), 0.001
 BLOCK = 50
 
-type Record = dict[str, Any]
+Record = dict[str, Any]  # A `type` statement of the main script cannot be sent to a worker.
 
 
 def template(builder: Builder, n_classes: int, n_rows: int) -> bm.Dataset:
