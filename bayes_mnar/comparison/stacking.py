@@ -19,9 +19,11 @@ def stacking_weights(
 ) -> np.ndarray:
     """The mixture of the models with the best log score on ``[unit, model]`` log densities.
 
-    The score is charged ``evenness`` times the divergence of the weights from `_even_weights`, so a
-    lead of that many nats earns about e times the weight. With 0 these are ArviZ's weights. It
-    optimises the mean and not the sum, which on many rows makes optimisers stop at their start.
+    The score is charged ``evenness`` times the divergence of the weights from `_even_weights`.
+    Between similar models, a lead of that many nats then earns e times the weight. With 0 these are
+    ArviZ's weights.
+
+    It optimises the mean and not the sum, which on many rows makes optimisers stop at their start.
     """
     n_models, top = elpd.shape[1], elpd.max(axis=1, keepdims=True)
     usable = np.isfinite(top[:, 0]) & (counts > 0)
