@@ -23,7 +23,6 @@ from ..numerics.rejection import rejection_draws
 from ..numerics.scores import log_likelihood
 from .base import Arrays, Builder, Scorer, Tensors
 
-FEW_PREDICTORS = "With fewer than three predictors, 'lr_pm_pairs' has all the interactions."
 _MOST_LOG_SHARPNESS = 30.0  # where the prior is long since zero, and scores are still finite
 
 
@@ -49,6 +48,11 @@ class Calibrated(Builder):
     @abstractmethod
     def opinions(self, reports: Reports, schema: Schema, state: Arrays) -> np.ndarray:
         """The classifier's ``[row, class]`` opinions of new rows."""
+
+    def left_out(self, data: Dataset) -> str | None:
+        if len(data.schema.columns) < 3:
+            return "With fewer than three predictors, 'lr_pm_pairs' has all the interactions."
+        return None
 
     def learn(self, data: Dataset) -> Arrays:
         classifier, opinions = self.train(data)

@@ -12,9 +12,10 @@ from ..data.schema import Schema
 from ..numerics.parallel import map_chunks
 from ..numerics.vector import kernel, log_sum_exp
 from .base import Arrays
-from .calibrated import FEW_PREDICTORS, Calibrated, calibrated_loss
+from .calibrated import Calibrated, calibrated_loss
 from .linear import with_constant
 from .numbers import learn_ranks, ranks
+from .ragged import column_sums
 
 _MAX_ENTRIES = 2_000_000  # of the table: classes × values × parents
 
@@ -39,9 +40,6 @@ class PairedNaiveBayes(Calibrated):
     concentrations: tuple[PositiveFloat, ...] = Field((1.0, 3.0, 10.0, 30.0, 100.0), min_length=1)
     bins: int = Field(6, ge=2, le=100)
     parents: NonNegativeInt = 200
-
-    def left_out(self, data: Dataset) -> str | None:
-        return FEW_PREDICTORS if len(data.schema.columns) < 3 else None
 
     def train(self, data: Dataset) -> tuple[Arrays, np.ndarray]:
         state = learn_ranks(data)
@@ -110,13 +108,13 @@ class _Tally:
         by taking 1 from the counts over all classes, and for its own class from that class's too.
         That is wrong only for counts that the row is not in, and those it does not read.
         """
-        n_values, by_column = len(self.columns), np.flatnonzero(np.diff(self.columns, prepend=-1))
+        n_values, sizes = len(self.columns), np.bincount(self.columns)
         given, reported = self.rows[0], self.rows[1:]
         # From here on, each column's silence is a value too, after the others.
-        rows = np.concatenate([reported, given - np.add.reduceat(reported, by_column)])
-        column = np.append(self.columns, np.arange(len(by_column)))
+        rows = np.concatenate([reported, given - column_sums(reported.T, sizes).T])
+        column = np.append(self.columns, np.arange(len(sizes)))
         seen = np.maximum(rows[:, :, 0].sum(axis=1) - from_all, 0)[:, None, None]
-        imagined = 0.5 * np.bincount(column)[column, None, None]
+        imagined = 0.5 * (sizes + 1)[column, None, None]
         overall = (seen + 0.5) / (given[:, 0].sum() - from_all + imagined)
 
         rows, given = np.maximum(rows - from_class, 0), np.maximum(given - from_class, 0)

@@ -20,7 +20,7 @@ from ..data.schema import Schema
 from ..numerics.dealing import deal
 from ..numerics.parallel import map_threads
 from .base import Arrays
-from .calibrated import FEW_PREDICTORS, Calibrated, class_shares
+from .calibrated import Calibrated, class_shares
 from .numbers import learn_ranks, ranks
 from .tree_arrays import Tree, from_booster, from_classifier, joined, total
 
@@ -78,13 +78,11 @@ class _Trees(Calibrated):
             )
         return None
 
-    def left_out(self, data: Dataset) -> str | None:
-        return FEW_PREDICTORS if len(data.schema.columns) < 3 else None
-
     def train(self, data: Dataset) -> tuple[Arrays, np.ndarray]:
         state, n_classes = learn_ranks(data), len(data.schema.classes)
-        state["features"] = _chosen_features(data, state)
-        x = _features(data.reports, data.schema, state)
+        candidates = _candidates(data.reports, data.schema, state)
+        state["features"] = _chosen_features(candidates, data)
+        x = candidates[:, state["features"]].toarray()
         # Sorting the cells anew keeps the order of the columns from deciding the folds.
         keys = np.column_stack([x, data.y, data.counts]).astype(np.float32, order="C")
         order = np.argsort(keys.view(f"V{keys.strides[0]}").ravel(), kind="stable")
@@ -110,7 +108,8 @@ class _Trees(Calibrated):
         return state, self._opinions(average, class_shares(data))
 
     def opinions(self, reports: Reports, schema: Schema, state: Arrays) -> np.ndarray:
-        return self._opinions(total(_features(reports, schema, state), state), state["shares"])
+        x = _candidates(reports, schema, state)[:, state["features"]].toarray()
+        return self._opinions(total(x, state), state["shares"])
 
 
 class RandomTrees(_Trees):
@@ -220,18 +219,13 @@ def _candidates(reports: Reports, schema: Schema, state: Arrays) -> csr_array:
     return hstack([zero, *map(csr_array, blocks)], format="csr", dtype=np.float32)
 
 
-def _chosen_features(data: Dataset, state: Arrays) -> np.ndarray:
+def _chosen_features(candidates: csr_array, data: Dataset) -> np.ndarray:
     """The candidates that vary most, in an order that is not that of the columns."""
-    schema, candidates = data.schema, _candidates(data.reports, data.schema, state)
-    shares = data.counts / data.n_rows
+    schema, shares = data.schema, data.counts / data.n_rows
     variance = (shares @ candidates.power(2) - (shares @ candidates) ** 2).round(9)
     labels = ["", *schema.level_labels, *(x.name for x in (*schema.columns, *schema.numerics))]
     best = np.lexsort((labels, -variance))[:_MAX_FEATURES]
     return best[: max(1, np.count_nonzero(variance[best] > 0))]
-
-
-def _features(reports: Reports, schema: Schema, state: Arrays) -> np.ndarray:
-    return _candidates(reports, schema, state)[:, state["features"]].toarray()
 
 
 def _n_features(schema: Schema) -> int:

@@ -196,6 +196,11 @@ def fits_by_name(fits: Mapping[str, Fit] | Iterable[Fit]) -> dict[str, Fit]:
     return dict(zip(names, listed, strict=True))
 
 
+def least_clear_gap(dse: np.ndarray | float) -> np.ndarray:
+    """The smallest difference of scores, in nats, that is not put down to chance."""
+    return np.maximum(2 * dse, SMALL_DIFFERENCE)
+
+
 def _flag(fit: Fit, repair: bool) -> str:
     scores = cell_scores(fit, repair)
     n_rows = fit.data.counts[scores.flagged].sum()
@@ -218,7 +223,7 @@ def _table(scores: Pointwise, names: list[str], flags: list[str]) -> pd.DataFram
         p_worse = np.where(np.isinf(diff), 1, ndtr(-diff / (dse + 1e-12)))
 
     small = np.where(-diff < SMALL_DIFFERENCE, f"|elpd_diff| < {SMALL_DIFFERENCE}", "")
-    tied = np.isfinite(diff) & (-diff < np.maximum(2 * dse, SMALL_DIFFERENCE))
+    tied = np.isfinite(diff) & (-diff < least_clear_gap(dse))
     table = pd.DataFrame(
         {
             "rank": np.argsort(order),

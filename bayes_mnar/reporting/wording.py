@@ -8,8 +8,7 @@ from scipy.stats import entropy
 
 from ..builders import registry
 from ..comparison.cells import cell_scores
-from ..comparison.compare import TIED, Comparison
-from ..comparison.stacking import SMALL_DIFFERENCE
+from ..comparison.compare import TIED, Comparison, least_clear_gap
 from ..diagnostics.records import Check
 from ..inference.fitted import Fit
 from .findings import Findings
@@ -88,7 +87,7 @@ def _best(comparison: Comparison) -> str:
     loss, guess = table["log_loss"].iloc[0], entropy(comparison.best.data.class_counts)
     change = f"{1 - loss / guess:.0%} less than" if loss < 0.995 * guess else "no less than"
     stack, blend = comparison.stack, ""
-    if stack["elpd_diff"] > max(2 * stack["dse"], SMALL_DIFFERENCE):
+    if stack["elpd_diff"] > least_clear_gap(stack["dse"]):
         blend = f" A blend of the models does clearly better still ({stack['log_loss']:.3f})."
     return (
         f"{ranking} On rows that it has not seen, its error is {change} that of knowing only how "
