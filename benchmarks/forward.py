@@ -30,13 +30,15 @@ def simulate(builder: Builder, template: Dataset, state: Arrays, p: Draw, rng: R
         return Dataset.from_cells(schema, reports, _choose(scores, rng))
 
     shown = reports.reported(schema).toarray() > 0
+    z = reports.numbers
     if "p_class" in p or "p_level" in p:
         y = _choose(_class_scores(p, reports, schema, state), rng)
         codes = _codes(p["p_level"][y], schema, rng) if "p_level" in p else reports.codes(schema)
+        z = _standard_scores(p, y, reports, state, rng) if "mu" in p else z
     else:
         codes = _codes(np.tile(p["prevalence"], (len(reports), 1)), schema, rng)
-        y = _choose(_effect_scores(p, codes, schema), rng)
-    z = _standard_scores(p, y, reports, state, rng) if "mu" in p else reports.numbers
+        z = rng.normal(p["mu"], np.sqrt(p["variance"]), z.shape) if "mu" in p else z
+        y = _choose(_effect_scores(p, codes, z, schema), rng)
 
     if "reporting_rate" in p:
         rates = p["reporting_rate"][codes + schema.level_starts]
@@ -73,11 +75,12 @@ def _class_scores(p: Draw, reports: Reports, schema: Schema, state: Arrays) -> n
     return _all_classes(scores + pattern_indicators(reports, state) @ p["w_pattern"].T, schema)
 
 
-def _effect_scores(p: Draw, codes: np.ndarray, schema: Schema) -> np.ndarray:
+def _effect_scores(p: Draw, codes: np.ndarray, z: np.ndarray, schema: Schema) -> np.ndarray:
     """Network (d): the outcome given every true value."""
     if "p_outcome" in p:
         return np.log(p["p_outcome"][np.ravel_multi_index(codes.T, schema.level_sizes)])
-    return _all_classes(p["w0"] + p["w"].T[codes + schema.level_starts].sum(axis=1), schema)
+    scores = p["w0"] + p["w"].T[codes + schema.level_starts].sum(axis=1)
+    return _all_classes(scores + z @ p["w_number"] if "w_number" in p else scores, schema)
 
 
 def _standard_scores(

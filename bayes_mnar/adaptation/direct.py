@@ -38,6 +38,7 @@ def asked_directly(fit: Fit, names: Collection[str]) -> Fit:
         ("reporting_rate", levels, 0.5),
         ("p_silent", asked, 0.5),
         ("p_given_silent", levels, draws.get("prevalence", 0)),
+        ("mu_silent", numbers, draws.get("mu", 0)),
         ("masking_intercept", numbers, 0),
         ("masking_slope", numbers, 0),
     ]:

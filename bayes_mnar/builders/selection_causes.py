@@ -13,10 +13,12 @@ from ..data.reports import Reports
 from ..data.schema import Schema
 from ..io.dataset import Dataset
 from .base import Tensors
-from .parts.classes import masked
+from .parts.classes import masked, normal_weights
 from .parts.graphs import TINY, given
 from .parts.levels import draw_codes
-from .parts.observed import observe_outcome
+from .parts.masked_numbers import draw_numbers, latent_numbers, log_shown, number_inputs
+from .parts.numbers import measured, standard_scores
+from .parts.observed import add_rows, observe_outcome
 from .parts.ragged import dirichlets, sum_levels
 from .selection import SelectionBuilder, latent_levels, not_reported
 from .specification import Arrays
@@ -33,23 +35,38 @@ class CausesBuilder(SelectionBuilder):
     """
 
     def priors(self, data: Dataset, state: Arrays) -> None:
-        schema, column = data.schema, given(data.schema.level_column)
+        silent = pt.concatenate(self.cause_priors(data.schema, state))
+        pm.Deterministic("p_silent", silent, dims="predictor")
+        self.rule_priors(pm.modelcontext(None).named_vars, data, state)
+
+    def cause_priors(self, schema: Schema, state: Arrays) -> list[TensorVariable]:
+        """Declare the predictors' variables. Return P(silent) for each kind of column."""
+        if not schema.discrete:
+            return []
+        column = given(schema.level_column)
         prevalence = dirichlets("prevalence", self.concentration, schema.level_sizes, ("level",))
         hidden = prevalence * not_reported(self.reporting_rates(schema))
-        silent = pm.Deterministic("p_silent", sum_levels(hidden, column), dims="predictor")
+        silent = sum_levels(hidden, column)
         pm.Deterministic("p_given_silent", hidden / silent[column], dims="level")
-        self.rule_priors(data, prevalence)
+        return [silent]
 
     @abstractmethod
-    def rule_priors(self, data: Dataset, prevalence: TensorVariable) -> None:
-        """Declare the rule's variables."""
+    def rule_priors(self, p: Tensors, data: Dataset, state: Arrays) -> None:
+        """Declare the rule's variables, given those of the predictors."""
 
     @abstractmethod
     def rule(self, p: Tensors, values: TensorVariable, line: TensorVariable) -> TensorVariable:
-        """``[case, class]`` probabilities, from ``[case, level]`` ones or lines of the table."""
+        """``[case, class]`` probabilities, from lines of the table or from the values.
+
+        Those are ``[case, level]`` ones, followed by the z-scores of any numbers.
+        """
 
     def log_score(self, p: Tensors, inputs: Tensors) -> TensorVariable:
-        reports = inputs["said"] @ log_reported(p) + inputs["silent"] @ pt.log(p["p_silent"])
+        reports = inputs["silent"] @ pt.log(p["p_silent"])
+        if "prevalence" in p:
+            reports += inputs["said"] @ log_reported(p)
+        if "mu" in p:
+            reports += inputs["powers"] @ log_normal(p) + log_shown(p, inputs)
         return reports[:, None] + pt.log(self.averaged_rule(p, inputs) + TINY)
 
     def averaged_rule(self, p: Tensors, inputs: Tensors) -> TensorVariable:
@@ -62,6 +79,8 @@ class CausesBuilder(SelectionBuilder):
     def inputs(self, reports: Reports, schema: Schema, state: Arrays) -> Arrays:
         silent = 1 - reports.reported(schema).toarray()
         inputs = {"said": reports.levels.toarray(), "silent": silent, "column": schema.level_column}
+        if schema.numerics:
+            inputs |= number_inputs(reports, state) | {"powers": powers(reports, state)}
         return inputs | ({"configurations": configurations(schema)} if self.lists(schema) else {})
 
     def lists(self, schema: Schema) -> bool:
@@ -69,27 +88,31 @@ class CausesBuilder(SelectionBuilder):
         return True
 
     def observe_latent(self, p: Tensors, data: Dataset, state: Arrays) -> None:
-        schema = data.schema
-        level = latent_levels(data, p["prevalence"], p["reporting_rate"])
-        values = pt.eq(level[:, schema.level_column], np.arange(len(schema.level_column))) * 1.0
+        schema, levels = data.schema, np.arange(len(data.schema.level_column))
+        values = pt.zeros((len(add_rows(data)), 0))
+        if schema.discrete:
+            level = latent_levels(data, p["prevalence"], p["reporting_rate"])
+            values = pt.eq(level[:, schema.level_column], levels) * 1.0
         line = (values @ level_strides(schema)).astype("int64")
+        if schema.numerics:
+            values = pt.concatenate([values, latent_numbers(p, None, data, state)], axis=1)
         observe_outcome(pt.log(self.rule(p, values, line) + TINY), data)
 
     def simulate(
         self, p: Arrays, like: Reports, schema: Schema, state: Arrays, rng: np.random.Generator
     ) -> Reports:
-        codes = draw_codes(np.tile(p["prevalence"], (len(like), 1)), schema.level_sizes, rng)
-        rate = p["reporting_rate"][schema.level_starts + codes]
-        return masked(like, schema, codes, like.numbers, rng.random(rate.shape) < rate)
+        codes, numbers, rates, each = like.codes(schema), like.numbers, [], (len(like), 1)
+        if schema.discrete:
+            codes = draw_codes(np.tile(p["prevalence"], each), schema.level_sizes, rng)
+            rates.append(p["reporting_rate"][schema.level_starts + codes])
+        if schema.numerics:
+            numbers, shown = draw_numbers(p, np.tile(p["mu"], each), p["variance"], state, rng)
+            rates.append(shown)
+        rate = np.hstack(rates)
+        return masked(like, schema, codes, numbers, rng.random(rate.shape) < rate)
 
     def refusal(self, data: Dataset) -> str | None:
-        schema = data.schema
-        if schema.numerics:
-            return (
-                f"{type(self).__name__} takes yes/no and categorical predictors only, and "
-                f"{schema.numerics[0].name!r} is numeric. Use 'selection_nb', or bin the numbers."
-            )
-        if not schema.columns:
+        if not data.schema.columns:
             return f"{type(self).__name__} needs a predictor, and there is none. Use 'intercept'."
         return super().refusal(data)
 
@@ -97,6 +120,17 @@ class CausesBuilder(SelectionBuilder):
 def log_reported(p: Tensors) -> TensorVariable:
     """The log probability that each level is true and is reported."""
     return pt.log(p["prevalence"]) + pt.log(p["reporting_rate"] + TINY)
+
+
+def powers(reports: Reports, state: Arrays) -> np.ndarray:
+    """Each row's 1, z and z², of the numbers that it reports."""
+    z, reported = standard_scores(reports, state)
+    return np.hstack([measured(reported, state), z, z**2])
+
+
+def log_normal(p: Tensors) -> TensorVariable:
+    """The weights of `powers` that give the log density of those numbers."""
+    return pt.concatenate(normal_weights(p["mu"], p["variance"]))
 
 
 def n_configurations(schema: Schema) -> int:

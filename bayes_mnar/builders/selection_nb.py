@@ -6,7 +6,6 @@ import pytensor.tensor as pt
 from pydantic import NonNegativeFloat, PositiveFloat
 from pytensor.tensor import TensorVariable
 from scipy.sparse import csr_array
-from scipy.special import ndtr
 
 from ..data.reports import Reports
 from ..data.schema import Schema
@@ -16,12 +15,19 @@ from .parts.classes import class_shares, draw_classes, level_tables, masked, nor
 from .parts.design import with_constant
 from .parts.graphs import TINY, given
 from .parts.levels import draw_codes
-from .parts.masked_numbers import latent_numbers, log_ndtr, masked_numbers
-from .parts.numbers import in_units, learn_scales, measured, standard_scores, varies
+from .parts.masked_numbers import (
+    draw_numbers,
+    latent_numbers,
+    learn_numbers,
+    log_shown,
+    masked_numbers,
+    masking_slopes,
+    number_inputs,
+)
+from .parts.numbers import measured, standard_scores
 from .parts.observed import add_rows
 from .parts.products import sparse_inputs, sparse_product
 from .parts.ragged import sum_levels
-from .parts.reporting_rates import SLOPE
 from .selection import SelectionBuilder, latent_levels, not_reported
 from .specification import Arrays
 
@@ -68,28 +74,15 @@ class SelectionNaiveBayes(SelectionBuilder):
             hidden /= sum_levels(hidden, column)[column]
             pm.Deterministic("p_given_silent", hidden, dims="level")
         if schema.numerics:
-            slope = self._slopes(schema, state)
+            slope = masking_slopes(self.reporting, self.slope_scale, schema, state)
             silent.append(masked_numbers(slope, p_class, self.variance_rows, state))
         if silent:
             dims = ("class", "predictor")
             pm.Deterministic("p_silent", pt.concatenate(silent, axis=1), dims=dims)
 
-    def _slopes(self, schema: Schema, state: Arrays) -> TensorVariable:
-        stated = [self.reporting.get(column.name, {}).get(SLOPE) for column in schema.numerics]
-        known = np.array(stated, dtype=float)
-        # A constant column can only be reported or not, and one that is never silent hides nothing.
-        scale = self.slope_scale * varies(state) * np.isnan(known) * state["ever_silent"]
-        slope = given(varies(state) * np.nan_to_num(known))
-        return (
-            slope + given(scale) * pm.Normal("slope_raw", dims="number") if scale.any() else slope
-        )
-
     def log_score(self, p: Tensors, inputs: Tensors) -> TensorVariable:
         score = sparse_product("design", inputs, self.weights(p))
-        if "z" in inputs:
-            shown = log_ndtr(p["masking_intercept"] + p["masking_slope"] * inputs["z"])
-            score += (inputs["reported"] * shown).sum(axis=1, keepdims=True)
-        return score
+        return score + log_shown(p, inputs)[:, None] if "z" in inputs else score
 
     def weights(self, p: Tensors) -> TensorVariable:
         """All of the score but log Φ(a + bz) of the reported numbers, which no class affects."""
@@ -112,10 +105,7 @@ class SelectionNaiveBayes(SelectionBuilder):
 
     def inputs(self, reports: Reports, schema: Schema, state: Arrays) -> Arrays:
         inputs = sparse_inputs("design", self.design(reports, schema, state))
-        if schema.numerics:
-            z, reported = standard_scores(reports, state)
-            inputs |= {"z": z, "reported": 1.0 * reported}
-        return inputs
+        return inputs | (number_inputs(reports, state) if schema.numerics else {})
 
     def observe_latent(self, p: Tensors, data: Dataset, state: Arrays) -> None:
         y = pm.Categorical("y", p["p_class"], observed=data.y[add_rows(data)], dims="row")
@@ -128,20 +118,18 @@ class SelectionNaiveBayes(SelectionBuilder):
         self, p: Arrays, like: Reports, schema: Schema, state: Arrays, rng: np.random.Generator
     ) -> Reports:
         y = draw_classes(p["p_class"], len(like), rng)
-        codes, z, rates = like.codes(schema), like.numbers, []
+        codes, numbers, rates = like.codes(schema), like.numbers, []
         if schema.discrete:
             codes = draw_codes(p["p_level"][y], schema.level_sizes, rng)
             rates.append(p["reporting_rate"][schema.level_starts + codes])
         if schema.numerics:
-            z = rng.normal(p["mu"][y], np.sqrt(p["variance"][y]))
-            rates.append(ndtr(p["masking_intercept"] + p["masking_slope"] * z))
+            numbers, shown = draw_numbers(p, p["mu"][y], p["variance"][y], state, rng)
+            rates.append(shown)
         rate = np.hstack(rates)
-        return masked(like, schema, codes, in_units(z, state), rng.random(rate.shape) < rate)
+        return masked(like, schema, codes, numbers, rng.random(rate.shape) < rate)
 
     def learn(self, data: Dataset) -> Arrays:
-        said = ~np.isnan(data.reports.numbers)
-        mean = data.counts @ np.nan_to_num(data.reports.numbers) / np.maximum(data.counts @ said, 1)
-        return learn_scales(data) | {"ever_silent": 1 - said.all(axis=0), "mean": mean}
+        return learn_numbers(data)
 
     @property
     def about(self) -> str:

@@ -11,6 +11,7 @@ from ..io.dataset import Dataset
 from .base import Tensors
 from .parts.graphs import given
 from .selection_causes import CausesBuilder, n_configurations, too_many_entries
+from .specification import Arrays
 
 #: Past this many configurations, the table has more entries than most data can inform.
 _MANY_CONFIGURATIONS = 64
@@ -36,7 +37,7 @@ class SelectionTable(CausesBuilder):
 
     outcome_concentration: PositiveFloat = 1.0
 
-    def rule_priors(self, data: Dataset, prevalence: TensorVariable) -> None:
+    def rule_priors(self, p: Tensors, data: Dataset, state: Arrays) -> None:
         schema = data.schema
         by_column = np.split(np.array(schema.level_labels, dtype=object), schema.level_starts[1:])
         labels = [", ".join(values) for values in product(*by_column)]
@@ -50,8 +51,13 @@ class SelectionTable(CausesBuilder):
     def refusal(self, data: Dataset) -> str | None:
         if reason := super().refusal(data):
             return reason
+        instead = "selection_logistic" if len(data.schema.classes) == 2 else "selection_nb"
+        if numerics := data.schema.numerics:
+            return (
+                "SelectionTable takes yes/no and categorical predictors only, and "
+                f"{numerics[0].name!r} is numeric. Use {instead!r}, or bin the numbers."
+            )
         if reason := too_many_entries(data.schema):
-            instead = "selection_logistic" if len(data.schema.classes) == 2 else "selection_nb"
             return f"SelectionTable {reason} Use {instead!r}."
         return None
 

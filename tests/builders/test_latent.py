@@ -37,9 +37,10 @@ def test_summing_x_out_gives_the_collapsed_density(kind, classes):
 
 
 @pytest.mark.filterwarnings("ignore::bayes_mnar.DataWarning")
-def test_integrating_a_hidden_number_out_gives_it_too():
+@pytest.mark.parametrize("kind", NETWORKS[:2])
+def test_integrating_a_hidden_number_out_gives_it_too(kind):
     data = bm.Dataset(pd.DataFrame({"u": [1.5, None, 0.2, 2.7], "y": [*"abab"]}), "y")
-    builder = bm.SelectionNaiveBayes(reporting={"u": {"slope": 0.8}})
+    builder = kind(reporting={"u": {"slope": 0.8}})
     expected, latent, point = densities(builder, data)
     logp, grid = latent.compile_logp(mode=INTERPRETED), np.linspace(-12, 12, 121)
     total = logsumexp([logp(point | {"X_number_hidden": [x]}) for x in grid]) + np.log(0.2)

@@ -27,7 +27,8 @@ def true_joint(p, values, schema):
     ("name", "n_classes"), [("selection_nb", 2), *product(NETWORKS[1:], [2, 3])]
 )
 def test_the_score_equals_enumeration_of_the_hidden_values(name, n_classes):
-    fit = example_fit(name) if name == "selection_nb" else fitted(name, n_classes)
+    fit = fitted(name, n_classes)
+    fit = example_fit(name) if fit.schema.numerics else fit
     schema, p = fit.data.schema, {key: x[0] for key, x in fit.posterior.flat.items()}
     scores = np.concatenate(fit.map_scores(lambda x, _: x[..., 0], fit.data.reports))
     for codes, score in zip(fit.data.reports.codes(schema), scores, strict=True):

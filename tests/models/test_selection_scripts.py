@@ -38,9 +38,9 @@ def test_selection_nb_script(scale):
 def test_selection_logistic_script():
     y = np.arange(50) % 2
     assert_same_density(
-        bm.SelectionLogistic().build(dataset(x, y)),
-        selection_logistic.model(x, y),
-        lambda p: by_item(p, "prevalence") | {"w": p["w"][1::2]},
+        bm.SelectionLogistic().build(dataset(np.hstack([x, numbers]), y)),
+        selection_logistic.model(x, z, y),
+        lambda p: by_item(p, "prevalence") | {"w": p["w"][1::2], "probit": p["reported_raw"]},
     )
 
 

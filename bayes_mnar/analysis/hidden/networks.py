@@ -1,18 +1,22 @@
 """The hidden values of the paper's networks, from their own scores."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import softmax
+from scipy.special import log_ndtr, softmax
 from scipy.stats import truncnorm
 
 from ...builders.parts.graphs import TINY
-from ...builders.parts.numbers import in_units
+from ...builders.parts.masked_numbers import GRID
+from ...builders.parts.numbers import in_units, varies
+from ...builders.selection_causes import CausesBuilder
 from ...data.reports import Reports
 from ...inference.fitted import Fit
 
-_CHUNK = 4096
+#: Of rows × the values that are tried in each.
+_CHUNK = 16_384
 
 
 class PaperNetwork:
@@ -30,7 +34,9 @@ class PaperNetwork:
             rows = np.flatnonzero(codes[:, j] < 0)
             found = _level_probabilities(fit, reports, y, rows, j)
             levels[np.ix_(rows, schema.level_column == j)] = found
-        if schema.numerics:
+        if schema.numerics and isinstance(fit.builder, CausesBuilder):
+            numbers = _filled(fit, numbers, _causing_scores(fit, reports, y))
+        elif schema.numerics:
             means = fit.posterior.flat["mu_silent"]
 
             def average(scores: np.ndarray, rows: slice) -> np.ndarray:
@@ -54,7 +60,9 @@ class PaperNetwork:
             rows = np.flatnonzero(codes[:, j] < 0)
             codes[rows, j] = _pick(_level_probabilities(fit, reports, y, rows, j), rng)
             reports = _with_reports(reports, rows, schema.level_starts[j] + codes[rows, j])
-        if schema.numerics:
+        if schema.numerics and isinstance(fit.builder, CausesBuilder):
+            numbers = _filled(fit, numbers, _causing_scores(fit, reports, y, rng))
+        elif schema.numerics:
             numbers = _filled(fit, numbers, _draw_silent_scores(fit, y, rng))
         return codes, numbers
 
@@ -85,13 +93,74 @@ def _level_probabilities(
     levels = np.flatnonzero(fit.schema.level_column == column)
     rate = fit.posterior.flat["reporting_rate"].T[levels]
     log_odds = np.log(np.maximum(1 - rate, TINY)) - np.log(rate + TINY)
-    probabilities = np.empty((len(rows), len(levels)))
-    for start in range(0, len(rows), _CHUNK):
-        part = rows[start : start + _CHUNK]
-        each = part.repeat(len(levels))
-        told = _with_reports(reports.take(each), np.arange(len(each)), np.tile(levels, len(part)))
-        joint = _log_joint(fit, told, y[each]).reshape(len(part), *log_odds.shape) + log_odds
-        probabilities[start : start + _CHUNK] = softmax(joint, axis=1).mean(axis=2)
+
+    def tell(copies: Reports, part: slice) -> tuple[Reports, np.ndarray]:
+        each = np.arange(len(copies))
+        return _with_reports(copies, each, levels[each % len(levels)]), log_odds
+
+    return _probabilities(fit, reports.take(rows), y[rows], len(levels), tell)
+
+
+def _causing_scores(
+    fit: Fit, reports: Reports, y: np.ndarray, rng: np.random.Generator | None = None
+) -> np.ndarray:
+    """The silent z-scores of network (d): their means, or with `rng` a joint draw.
+
+    A number is a column whose levels are the nodes of a grid. Every shift of that grid has the same
+    total, so a node of a randomly shifted one is a draw from the density.
+    """
+    state, p, z = fit.state, fit.posterior.flat, np.zeros(reports.numbers.shape)
+    # Reports are held within bounds, but hidden values are not.
+    reports = replace(reports, numbers=reports.numbers.clip(state["low"], state["high"]))
+    far = np.where(varies(state), np.inf, 0)
+    fit = replace(fit, state={**state, "low": state["low"] - far, "high": state["high"] + far})
+    for j in np.flatnonzero(varies(state)):
+        rows = np.flatnonzero(np.isnan(reports.numbers[:, j]))
+        grids = p["mu_silent"][:, j, None] + np.sqrt(p["variance"][:, j, None]) * GRID
+        step = np.diff(grids).min()
+        shift = rng.random(len(rows)) if rng else np.zeros(len(rows))
+        nodes = np.arange(grids.min(), grids.max(), step) + step * shift[:, None]
+        chances = _node_probabilities(fit, reports.take(rows), y[rows], j, nodes)
+        if rng:
+            z[rows, j] = nodes[np.arange(len(rows)), _pick(chances, rng)]
+            reports.numbers[rows, j] = in_units(z, state)[rows, j]
+        else:
+            z[rows, j] = (chances * nodes).sum(axis=1)
+    return z
+
+
+def _node_probabilities(
+    fit: Fit, reports: Reports, y: np.ndarray, j: int, nodes: np.ndarray
+) -> np.ndarray:
+    """`_level_probabilities` of the ``[row, node]`` z-scores of a number."""
+    a, b = (fit.posterior.flat[name][:, j] for name in ("masking_intercept", "masking_slope"))
+
+    def tell(copies: Reports, part: slice) -> tuple[Reports, np.ndarray]:
+        copies.numbers[:, j] = in_units(nodes[part].reshape(-1, 1), fit.state)[:, j]
+        probit = a + b * nodes[part, :, None]
+        return copies, log_ndtr(-probit) - log_ndtr(probit)
+
+    return _probabilities(fit, reports, y, nodes.shape[1], tell)
+
+
+def _probabilities(
+    fit: Fit,
+    reports: Reports,
+    y: np.ndarray,
+    n_values: int,
+    tell: Callable[[Reports, slice], tuple[Reports, np.ndarray]],
+) -> np.ndarray:
+    """``[row, value]`` probabilities, averaged over the draws.
+
+    `tell` makes the copies of some rows report each value, and gives its log odds of silence.
+    """
+    probabilities, size = np.empty((len(y), n_values)), max(_CHUNK // n_values, 1)
+    for start in range(0, len(y), size):
+        part = slice(start, start + size)
+        each = np.arange(len(y))[part].repeat(n_values)
+        told, log_odds = tell(reports.take(each), part)
+        joint = _log_joint(fit, told, y[each]).reshape(-1, *log_odds.shape[-2:]) + log_odds
+        probabilities[part] = softmax(joint, axis=1).mean(axis=2)
     return probabilities
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...builders.parts.graphs import TINY
 from ...numerics.jit import kernel
 from ..compiled.kernel_op import KernelOp
 from .quadrature import two_class_rows
@@ -16,15 +17,16 @@ class _Summed(KernelOp):
     n_parameters = 2
 
     def gradients(self, inputs: list[Any], outputs: list[Any], cotangents: list[Any]) -> list[Any]:
-        return [cotangents[0] * outputs[1], cotangents[0] * outputs[2] / inputs[1]]
+        d_rule, d_log_lam, *others = (cotangents[0] * x for x in outputs[1:])
+        return [d_rule, d_log_lam / (inputs[1] + TINY), *others]
 
 
 @kernel
 def _summed_table(
     table: np.ndarray, lam: np.ndarray, strides: np.ndarray, *data: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    which, y, counts = data[6:]
-    log_p, d_table, d_lam = table_rows(table, lam, strides, Rows(*data[:6]), which, y, counts)
+    which, y, counts = data[7:]
+    log_p, d_table, d_lam = table_rows(table, lam, strides, Rows(*data[:7]), which, y, counts)
     return np.asarray((counts * log_p).sum()), d_table, d_lam
 
 
@@ -36,17 +38,23 @@ class SummedTable(_Summed):
 
 
 @kernel
-def _summed_logistic(w: np.ndarray, lam: np.ndarray, *data: np.ndarray) -> tuple[np.ndarray, ...]:
-    which, y, counts = data[6:]
-    log_p, d_w, d_lam = two_class_rows(w, lam, Rows(*data[:6]), which, y, counts)
-    return np.asarray((counts * log_p).sum()), d_w, d_lam
+def _summed_logistic(
+    w: np.ndarray, lam: np.ndarray, offset: np.ndarray, *data: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    which, y, counts = data[7:]
+    log_p, d_w, d_lam, d_offset = two_class_rows(w, lam, offset, Rows(*data[:7]), which, y, counts)
+    return np.asarray((counts * log_p).sum()), d_w, d_lam, d_offset
 
 
 class SummedLogistic(_Summed):
-    """Averages a two-class logistic regression, given as each level's weight and then the bias."""
+    """Averages a two-class logistic regression, given as each level's weight and then the bias.
+
+    Each row's offset follows λ.
+    """
 
     function = _summed_logistic
-    ranks = (0, 1, 1)
+    ranks = (0, 1, 1, 1)
+    n_parameters = 3
 
 
 @kernel
@@ -66,9 +74,9 @@ def table_over_draws(
 
 @kernel
 def logistic_over_draws(
-    w: np.ndarray, lam: np.ndarray, rows: Rows, which: np.ndarray, y: np.ndarray
+    w: np.ndarray, lam: np.ndarray, offset: np.ndarray, rows: Rows, which: np.ndarray, y: np.ndarray
 ) -> np.ndarray:
     log_p, no_counts = np.empty((len(y), len(lam))), np.zeros(0)
     for s in range(len(lam)):
-        log_p[:, s] = two_class_rows(w[s], lam[s], rows, which, y, no_counts)[0]
+        log_p[:, s] = two_class_rows(w[s], lam[s], offset[s], rows, which, y, no_counts)[0]
     return log_p

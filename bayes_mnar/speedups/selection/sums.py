@@ -3,6 +3,10 @@
 Given the reports, the silent columns are independent, and one takes level l with probability
 λ[l] = P(X = l | silent).
 
+A number is a column too. Its first level has no weight and no probability, and the rows that are
+silent about it say that level. The others are the nodes of its grid. What the reported numbers add
+to a row's log odds is its ``offset``.
+
 Each kernel scores the class ``y[k]`` of row ``which[k]``. Unless ``counts`` is empty, it also finds
 the gradient of Σ counts · log P, where ``d_lam`` is taken with respect to log λ.
 """
@@ -10,7 +14,9 @@ the gradient of Σ counts · log P, where ``d_lam`` is taken with respect to log
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
 
+from ...builders.parts.masked_numbers import GRID
 from ...data.reports import Reports
 from ...data.schema import Schema
 from ...numerics.jit import inlined, kernel
@@ -30,11 +36,19 @@ class Rows(NamedTuple):
     hidden_start: np.ndarray  #: where each row starts in `hidden`
     hidden: np.ndarray  #: the silent columns of rows that can be enumerated
     completions: np.ndarray  #: how many ways there are to fill in each row; 0 for too many
+    numeric: np.ndarray  #: per column, 1 for a number
 
 
 def prepare_rows(reports: Reports, schema: Schema) -> Rows:
     """Lay out `reports` for the kernels."""
     levels, sizes = reports.levels, schema.level_sizes
+    if schema.numerics:
+        (row, number), size = np.nonzero(np.isnan(reports.numbers)), 1 + len(GRID)
+        shape = len(reports), size * len(schema.numerics)
+        levels = hstack(
+            [levels, csr_array((np.ones(len(row)), (row, size * number)), shape)], "csr"
+        )
+        sizes = np.append(sizes, np.full(len(schema.numerics), size))
     # A column with a single level has nothing to fill in.
     reported = reports.reported(schema)[:, np.flatnonzero(sizes > 1)]
     few = np.flatnonzero(reported.shape[1] - np.diff(reported.indptr) <= _MAX_SILENT)
@@ -44,9 +58,9 @@ def prepare_rows(reports: Reports, schema: Schema) -> Rows:
     completions[few] = np.where(ways <= MAX_COMPLETIONS, ways, 0)
     n_hidden[few + 1] = silent.sum(axis=1)
     hidden = np.flatnonzero(sizes > 1)[np.nonzero(silent)[1]]
-    bounds = np.append(schema.level_starts, sizes.sum())
+    bounds, numeric = np.append(0, sizes.cumsum()), np.arange(len(sizes)) >= len(schema.discrete)
     arrays = (bounds, levels.indptr, levels.indices, n_hidden.cumsum(), hidden, completions)
-    return Rows(*(array.astype(np.int32) for array in arrays))
+    return Rows(*(array.astype(np.int32) for array in (*arrays, numeric)))
 
 
 @inlined
@@ -117,20 +131,20 @@ def table_rows(
 def logistic_rows(
     w: np.ndarray,
     lam: np.ndarray,
+    offset: np.ndarray,
     rows: Rows,
     which: np.ndarray,
     y: np.ndarray,
     counts: np.ndarray,
     log_p: np.ndarray,
-    d_w: np.ndarray,
-    d_lam: np.ndarray,
+    gradients: tuple[np.ndarray, np.ndarray, np.ndarray],
     limit: int,
 ) -> int:
     """Fill in `log_p` where it is NaN and a row has at most `limit` completions; count the rest.
 
     `w` holds the log odds that each level adds, zero for a column's first, and then the bias.
     """
-    work, left = np.empty((2, 32)), 0
+    (d_w, d_lam, d_offset), work, left = gradients, np.empty((2, 32)), 0
     for k in range(len(y)):
         row, sign = which[k], 2.0 * y[k] - 1
         if not np.isnan(log_p[k]):
@@ -141,7 +155,7 @@ def logistic_rows(
         if rows.completions[row] > work.shape[1]:
             work = np.empty((2, rows.completions[row]))
         p, slope = _TINY, 0.0
-        for c in range(_expand(rows, row, w[-1], w, lam, work)):
+        for c in range(_expand(rows, row, w[-1] + offset[row], w, lam, work)):
             against = exp(-sign * work[1, c])
             share = 1 / (1 + against)
             work[0, c] *= share
@@ -155,6 +169,7 @@ def logistic_rows(
             _fold(rows, row, work, 1, scale * sign, d_w)
             slope *= scale * sign
             d_w[-1] += slope
+            d_offset[row] += slope
             for at in range(rows.said_start[row], rows.said_start[row + 1]):
                 d_w[rows.said[at]] += slope
     return left

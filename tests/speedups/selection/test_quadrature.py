@@ -2,10 +2,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.special import log_expit, logsumexp
+from scipy.special import log_expit, logsumexp, softmax
 from scipy.stats import binom
 
 from bayes_mnar.builders.parts.levels import column_sums
+from bayes_mnar.builders.parts.masked_numbers import GRID
 from bayes_mnar.data.reports import Reports
 from bayes_mnar.data.schema import Column, Schema
 from bayes_mnar.speedups.selection.quadrature import two_class_rows
@@ -36,7 +37,7 @@ def scored(schema, codes, w, lam, counts=()):
     """The kernel's results for both classes of every row."""
     which, y = np.divmod(np.arange(2 * len(codes), dtype=np.int32), 2)
     rows = prepare_rows(Reports.from_codes(schema, codes), schema)
-    return two_class_rows(w, lam, rows, which, y, np.array(counts, dtype=float))
+    return two_class_rows(w, lam, np.zeros(len(codes)), rows, which, y, np.array(counts, float))
 
 
 def enumerated(schema, codes, w, lam):
@@ -71,7 +72,7 @@ def test_the_gradient_equals_finite_differences(bias):
     rng = np.random.default_rng(abs(bias))
     schema, codes, w, lam = random_case([2] * 14 + [3, 4], [0, 2, 5, 9, 14, 16], 1, 1, bias, rng)
     counts = rng.integers(1, 5, 2 * len(codes))
-    _, d_w, d_lam = scored(schema, codes, w, lam, counts)
+    _, d_w, d_lam, _ = scored(schema, codes, w, lam, counts)
     for _ in range(3):
         along_w, along_lam = rng.normal(size=len(w)), rng.normal(size=len(lam))
         along_w[schema.level_starts] = 0
@@ -81,3 +82,41 @@ def test_the_gradient_equals_finite_differences(bias):
             for h in (1e-5, -1e-5)
         )
         assert d_w @ along_w + d_lam @ along_lam == pytest.approx((up - down) / 2e-5, abs=1e-5)
+
+
+@pytest.mark.parametrize("bias", [0, 25, -25])
+def test_thirty_normal_numbers_sum_like_one_and_have_their_gradient(bias):
+    rng, n, size = np.random.default_rng(abs(bias)), 30, 1 + len(GRID)
+    columns = tuple(Column(name=f"x{j}", kind="numeric") for j in range(n))
+    schema = Schema(outcome="y", classes=(0, 1), columns=columns)
+    gaps = np.arange(n) < np.array([0, 1, 2, 5, n])[:, None]
+    reports = Reports.from_codes(schema, np.zeros((5, 0), int), np.where(gaps, np.nan, 0))
+    rows, pairs = prepare_rows(reports, schema), np.divmod(np.arange(10, dtype=np.int32), 2)
+    slopes, offset, counts = rng.uniform(-1, 1, n), rng.normal(0, 2, 5), rng.uniform(1, 5, 10)
+    w = np.append(np.outer(slopes, [0, *GRID]), bias)
+    lam = np.tile([0, *softmax(-(GRID**2) / 2)], n)
+    log_p, d_w, d_lam, d_offset = two_class_rows(w, lam, offset, rows, *pairs, counts)
+
+    u = np.linspace(-15, 15, 601)
+    z = (bias + offset)[:, None] + np.sqrt(gaps @ slopes**2)[:, None] * u
+    expected = logsumexp(log_expit(np.stack([-z, z], 1)), axis=2, b=softmax(-(u**2) / 2))
+    # The grid of a tilted number ends 5.7 standard deviations out.
+    assert log_p == pytest.approx(expected.ravel(), abs=1e-7, rel=0)
+
+    along_w = np.append(rng.normal(size=n * size) * (lam > 0), 1)
+    along_lam, along_offset = rng.normal(size=n * size), rng.normal(size=5)
+    along_lam -= (lam * along_lam).reshape(n, size).sum(axis=1).repeat(size)
+    up, down = (
+        counts
+        @ two_class_rows(
+            w + h * along_w,
+            lam * (1 + h * along_lam),
+            offset + h * along_offset,
+            rows,
+            *pairs,
+            counts,
+        )[0]
+        for h in (1e-5, -1e-5)
+    )
+    slope = d_w @ along_w + d_lam @ along_lam + d_offset @ along_offset
+    assert slope == pytest.approx((up - down) / 2e-5, abs=1e-5)
