@@ -78,8 +78,12 @@ def test_both_routes_score_as_integration_does():
         np.testing.assert_allclose(np.exp(scores[..., 0]), expected, rtol=1e-8)
 
 
-def test_nuts_is_given_the_built_density_with_slopes_too():
-    assert_sampled_as_built(fit().builder, bm.Dataset(tables()[1][:40], "y"))
+@pytest.mark.parametrize(
+    ("known", "drop"), [(SLOPES, []), ({}, ["u", "v"])], ids=["slopes", "none"]
+)
+def test_nuts_is_given_the_built_density_with_slopes_and_without_numbers(known, drop):
+    data = bm.Dataset(tables()[1][:40], "y", drop=drop)
+    assert_sampled_as_built(bm.SelectionLogistic(reporting=known), data)
 
 
 def test_the_written_score_keeps_its_sign_at_any_log_odds():

@@ -114,7 +114,7 @@ def _causing_scores(
     reports = replace(reports, numbers=reports.numbers.clip(state["low"], state["high"]))
     far = np.where(varies(state), np.inf, 0)
     fit = replace(fit, state={**state, "low": state["low"] - far, "high": state["high"] + far})
-    for j in np.flatnonzero(varies(state)):
+    for j in np.flatnonzero(varies(state)).tolist():
         rows = np.flatnonzero(np.isnan(reports.numbers[:, j]))
         grids = p["mu_silent"][:, j, None] + np.sqrt(p["variance"][:, j, None]) * GRID
         step = np.diff(grids).min()

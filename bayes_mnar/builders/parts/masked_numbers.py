@@ -76,7 +76,7 @@ def masked_numbers(
     return silent
 
 
-def number_inputs(reports: Reports, state: Arrays) -> Arrays:
+def number_inputs(reports: Reports, state: Arrays) -> dict[str, np.ndarray]:
     """``[row, number]``: the z-scores, and ones where they are reported."""
     z, reported = standard_scores(reports, state)
     return {"z": z, "reported": 1.0 * reported}

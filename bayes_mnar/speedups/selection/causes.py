@@ -13,7 +13,7 @@ from scipy.special import softmax
 from ...builders.base import Tensors
 from ...builders.parts.graphs import TINY, double_precision, given
 from ...builders.parts.masked_numbers import silent_grid
-from ...builders.parts.numbers import standard_scores, varies
+from ...builders.parts.numbers import standard_scores
 from ...builders.selection_causes import (
     CausesBuilder,
     configurations,
@@ -22,7 +22,7 @@ from ...builders.selection_causes import (
     log_reported,
     powers,
 )
-from ...builders.selection_logistic import PER_Z, SelectionLogistic, later_levels
+from ...builders.selection_logistic import SelectionLogistic
 from ...builders.selection_table import SelectionTable
 from ...builders.specification import Arrays
 from ...data.reports import Reports
@@ -34,11 +34,11 @@ from ..compiled.coordinates import Reparametrised, first_of
 from ..compiled.programs import Density
 from ..compiled.sampler import NativeSampler
 from ..linear import weight_draws
-from ..regression.student_t import in_posterior_units
 from .numbers import shown_over_draws, total_shown
 from .rates import ValuesAndRates
 from .rules import SummedLogistic, SummedTable, logistic_over_draws, table_over_draws
 from .sums import prepare_rows
+from .weights import Weights
 
 #: From reports, and pairs of a row and a class, to ``[pair, draw]`` log P(class | reports).
 type OverDraws = Callable[[Reports, np.ndarray, np.ndarray], np.ndarray]
@@ -111,23 +111,7 @@ class OfSelectionTable(_OfCauses[SelectionTable]):
 
 class OfSelectionLogistic(_OfCauses[SelectionLogistic]):
     def _replacement(self, data: Dataset, state: Arrays) -> Any:
-        """The data fix a weight times the spread of its feature, with silence filled in."""
-        rows = (data.class_counts * (1 - data.class_counts / data.n_rows)).mean() / 2
-
-        def replace(name: str, prior: TensorVariable, dims: tuple[str, ...]) -> Any:
-            if name.removesuffix("_raw") != "delta":
-                return None
-            p, variances = pm.modelcontext(None).named_vars, []
-            if data.schema.discrete:
-                prevalence, lam, rate = p["prevalence"], p["p_given_silent"], p["reporting_rate"]
-                variance = pt.maximum(prevalence * (rate + (1 - rate) * lam - prevalence), 0)
-                variances.append(variance[given(later_levels(data.schema))])
-            if data.schema.numerics:
-                variances.append(given(PER_Z**2 * varies(state)) * p["p_reported"] * p["variance"])
-            precision = given(rows) * pt.concatenate(variances)
-            return in_posterior_units(name, prior, dims, precision, None)
-
-        return replace
+        return Weights(data, state)
 
     def _outcomes(
         self, p: Tensors, data: Dataset, state: Arrays, cells: list[Any]
