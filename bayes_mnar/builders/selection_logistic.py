@@ -146,8 +146,8 @@ class SelectionLogistic(CausesBuilder):
             return f"With more than two classes, SelectionLogistic {reason} Use 'selection_nb'."
         if (most := np.diff(data.reports.levels.indptr).max()) > _MAX_REPORTS:
             return (
-                f"SelectionLogistic takes at most {_MAX_REPORTS} reports in a row, and one has "
-                f"{most:,}. Use 'lr_pm' or 'selection_nb'."
+                f"SelectionLogistic takes at most {_MAX_REPORTS} reported levels in a row, and "
+                f"one has {most:,}. Use 'lr_pm' or 'selection_nb'."
             )
         return None
 
