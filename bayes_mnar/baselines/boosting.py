@@ -24,13 +24,13 @@ from .features import (
 )
 from .members import N_MEMBERS, Member, deal_members, judged_by
 from .ridge import member_ridges, ridge_scores
-from .tree_arrays import Tree, from_booster, joined, total
+from .tree_arrays import Tree, from_booster, joined, mean_of_members, member_totals, total
 
 _MUCH_BOOSTING = 60_000_000  # cells × features × log odds
 _ROUNDS_A_CHECK, _PATIENCE = 10, 3
 # An average of members overfits later than each of them does.
 _PAST_THE_BEST = 1.2
-_ROWS_A_LEAF, _MOST_LEAF_ROWS = 20, 10
+_FEW_ROWS = 20
 
 
 class BoostedTrees(Calibrated):
@@ -49,7 +49,7 @@ class BoostedTrees(Calibrated):
     """
 
     learning_rate: PositiveFloat = 0.1
-    leaves: int = Field(8, ge=2)
+    leaves: int = Field(32, ge=2)
     most_rounds: PositiveInt = 400
     seed: NonNegativeInt = 0
 
@@ -64,7 +64,7 @@ class BoostedTrees(Calibrated):
         return super().left_out(data)
 
     def train(self, data: Dataset) -> tuple[Arrays, np.ndarray]:
-        members = deal_members(data, N_MEMBERS, 1, self.seed)
+        members = deal_members(data, self.seed)
         state = learn_features(data) | self._learn_start(data, members)
         x = tree_features(data.reports, data.schema, state)
         start = np.zeros((len(x), len(data.schema.classes), len(members)))
@@ -74,10 +74,7 @@ class BoostedTrees(Calibrated):
             start[member.judged, :, at] + total(x[member.judged], joined(trees[at]))
             for at, member in enumerate(members)
         ]
-        state |= joined([tree for own in trees for tree in own])
-        state["tree_value"] /= len(members)
-        state["member_ends"] = np.cumsum([*map(len, trees)])
-        return state, judged_by(members, opinions)
+        return state | mean_of_members(trees), judged_by(members, opinions)
 
     def opinions(self, reports: Reports, schema: Schema, state: Arrays) -> np.ndarray:
         start = self._start(reports, schema, state).mean(axis=2)
@@ -87,9 +84,7 @@ class BoostedTrees(Calibrated):
         if "member_ends" not in state:
             return None
         x = tree_features(reports, schema, state)
-        roots = np.split(state["tree_roots"], state["member_ends"][:-1])
-        sums = np.stack([total(x, {**state, "tree_roots": own}) for own in roots], axis=2)
-        return self._start(reports, schema, state) + len(roots) * sums
+        return self._start(reports, schema, state) + member_totals(x, state)
 
     def _learn_start(self, data: Dataset, members: Sequence[Member]) -> dict[str, np.ndarray]:
         return {}
@@ -99,14 +94,20 @@ class BoostedTrees(Calibrated):
         return np.zeros((1, 1, 1))
 
     def _growth(self, data: Dataset) -> dict[str, Any]:
-        """Leaves are hardly shrunk, so that a rule without exceptions is soon believed."""
-        rows = min(data.n_rows / _ROWS_A_LEAF + 1, _MOST_LEAF_ROWS)
+        """Leaves are hardly shrunk, so that a rule without exceptions is soon believed.
+
+        Gradients rounded at random blur the choice between cuts, so that the members differ.
+        """
         return {
-            "min_data_in_leaf": ceil(rows * len(data.y) / data.n_rows),  # It counts cells.
-            "lambda_l2": 0.01,
+            "min_data_in_leaf": ceil(2 * len(data.y) / data.n_rows),  # It counts cells.
+            "min_sum_hessian_in_leaf": 0.3,
+            "lambda_l2": 0.1,
             "max_delta_step": 1.5,
             "feature_fraction_bynode": 0.5,
             "max_depth": 6,
+            # Beside a cell of many rows, the others' gradients would all round to zero.
+            "use_quantized_grad": bool(data.counts.max() <= _FEW_ROWS),
+            "quant_train_renew_leaf": True,
         }
 
     def _boost(

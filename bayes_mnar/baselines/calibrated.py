@@ -7,7 +7,7 @@ opinions then decide two numbers: how sharply to follow an opinion, and a bias.
 from abc import abstractmethod
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import log_softmax, softmax
 
 from ..builders.specification import Arrays
@@ -138,7 +138,7 @@ def _laplace(terms: np.ndarray, data: Dataset) -> tuple[float, np.ndarray, np.nd
         information = np.eye(2) + weighted.T @ slopes.reshape(-1, 2)
         return loss, point - data.counts @ slopes[own], information
 
-    best = minimize(
+    best = scipy.optimize.minimize(
         lambda x: expand(x)[:2], [-1, 0], jac=True, hess=lambda x: expand(x)[2], method="dogleg"
     )
     return best.fun, best.x, np.linalg.inv(best.hess)

@@ -1,6 +1,7 @@
 """A random forest. scikit-learn grows it, and is imported only then."""
 
 import warnings
+from itertools import combinations, cycle
 from math import ceil
 
 import numpy as np
@@ -13,14 +14,14 @@ from ..io.dataset import Dataset
 from ..numerics.parallel import map_threads
 from .calibrated import Calibrated, class_shares
 from .features import learn_features, too_large_for_trees, tree_features
-from .members import deal_members, judged_by
-from .tree_arrays import Tree, from_classifier, joined, total
+from .members import N_MEMBERS, deal_members, judged_by
+from .tree_arrays import Tree, from_classifier, mean_of_members, member_totals, total
 
 _LEAST_VOTE = 0.05  # of a class, as a part of its share
 
 
 class RandomTrees(Calibrated):
-    """A forest, calibrated. Each tree is grown on a random half of the rows.
+    """A forest, calibrated. Each tree is grown on three of five folds of the rows.
 
     About half of the trees cut a feature where it is best. The others cut it at random, which
     gives smoother effects.
@@ -42,38 +43,52 @@ class RandomTrees(Calibrated):
     def refusal(self, data: Dataset) -> str | None:
         return too_large_for_trees(data)
 
-    def left_out(self, data: Dataset) -> str | None:
-        return "It adds little to the boosted models."
-
     def train(self, data: Dataset) -> tuple[Arrays, np.ndarray]:
         from sklearn.tree import ExtraTreeClassifier
 
-        state, members = (
-            learn_features(data),
-            deal_members(data, 2, ceil(self.trees / 2), self.seed),
-        )
+        state, members = learn_features(data), deal_members(data, self.seed)
         x, n_classes = tree_features(data.reports, data.schema, state), len(data.schema.classes)
-        seeds = np.random.default_rng(self.seed).integers(2**31, size=len(members))
+        groves = list(combinations(range(len(members)), 2 if len(members) == N_MEMBERS else 1))
+        n_trees = ceil(self.trees / len(groves))
 
-        def grow(at: int) -> Tree:
-            cells, cut = members[at].seen, "best" if seeds[at] % 2 else "random"
-            tree = ExtraTreeClassifier(
-                splitter=cut, max_leaf_nodes=self.leaves, random_state=seeds[at]
+        def grow(lacked: tuple[int, ...]) -> list[Tree]:
+            first, *others = (members[at] for at in lacked)
+            rows = np.bincount(first.seen, first.seen_rows, len(x))
+            for other in others:
+                rows[other.judged] -= other.judged_rows
+            seen = np.asfortranarray(x[rows > 0]), data.y[rows > 0], rows[rows > 0]
+            seeds, trees = (
+                np.random.default_rng([self.seed, *lacked]).integers(2**31, size=n_trees),
+                [],
             )
-            return from_classifier(
-                tree.fit(x[cells], data.y[cells], members[at].seen_rows), n_classes
-            )
+            for seed, cut in zip(seeds, cycle(["random", "best"])):
+                tree = ExtraTreeClassifier(
+                    splitter=cut, max_leaf_nodes=self.leaves, random_state=seed
+                )
+                votes = from_classifier(tree.fit(*seen, check_input=False), n_classes)
+                trees.append(votes._replace(value=votes.value / n_trees))
+            return trees
 
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes")  # It counts cells.
-            trees = map_threads(grow, range(len(members)))
-        votes = [total(x[m.judged], joined([tree])) for m, tree in zip(members, trees, strict=True)]
-        state |= joined(trees)
-        state["tree_value"] /= len(trees)
+            state |= mean_of_members(map_threads(grow, groves))
+        lacks = np.array([[at in lacked for at in range(len(members))] for lacked in groves])
+        state["without_fold"] = lacks / lacks.sum(axis=0)
+        votes = [
+            member_totals(x[member.judged], state) @ weights
+            for member, weights in zip(members, state["without_fold"].T, strict=True)
+        ]
         return state, _opinions(judged_by(members, votes), class_shares(data))
 
     def opinions(self, reports: Reports, schema: Schema, state: Arrays) -> np.ndarray:
         return _opinions(total(tree_features(reports, schema, state), state), state["shares"])
+
+    def member_opinions(self, reports: Reports, schema: Schema, state: Arrays) -> np.ndarray | None:
+        if "without_fold" not in state:
+            return None
+        votes = member_totals(tree_features(reports, schema, state), state)
+        votes = votes @ state["without_fold"]
+        return _opinions(votes, state["shares"][:, None])
 
 
 def _opinions(votes: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -22,22 +22,21 @@ class Member:
     judged_rows: np.ndarray
 
 
-def deal_members(data: Dataset, n_folds: int, n_deals: int, seed: int) -> list[Member]:
-    """Deal the rows out by class, ``n_deals`` times. A person's rows stay in one fold."""
+def deal_members(data: Dataset, seed: int) -> list[Member]:
+    """Deal the rows out by class. A person's rows stay in one fold."""
     # In this order, neither that of the rows nor that of the columns decides the folds.
     order = np.lexsort((data.y, hash_reports(data.schema, data.reports)))
     counts, rng, members = data.counts[order], np.random.default_rng(seed), []
-    for _ in range(n_deals):
-        if data.person is None or not np.ptp(data.person):
-            cell, fold, rows = deal(counts, data.y[order], n_folds, rng)
-        else:
-            cell, rows = np.argsort(order)[data.line_cell], data.line_counts
-            fold = deal_groups(data.person, rows, n_folds, rng)
-        for f in np.unique(fold):
-            out = np.bincount(cell, rows * (fold == f), len(counts))
-            # Only a single cell can fall wholly into one fold, and its member must see something.
-            kept = counts - out if (counts > out).any() else counts / counts.sum()
-            members.append(Member(order[kept > 0], kept[kept > 0], order[out > 0], out[out > 0]))
+    if data.person is None or not np.ptp(data.person):
+        cell, fold, rows = deal(counts, data.y[order], N_MEMBERS, rng)
+    else:
+        cell, rows = np.argsort(order)[data.line_cell], data.line_counts
+        fold = deal_groups(data.person, rows, N_MEMBERS, rng)
+    for f in np.unique(fold):
+        out = np.bincount(cell, rows * (fold == f), len(counts))
+        # Only a single cell can fall wholly into one fold, and its member must see something.
+        kept = counts - out if (counts > out).any() else counts / counts.sum()
+        members.append(Member(order[kept > 0], kept[kept > 0], order[out > 0], out[out > 0]))
     return members
 
 

@@ -18,7 +18,7 @@ from ..numerics.jit import kernel
 from ..numerics.parallel import map_chunks
 from ..numerics.vector import log_sum_exp
 from .calibrated import Calibrated, calibrated_loss
-from .members import N_MEMBERS, Member, deal_members, judged_by
+from .members import Member, deal_members, judged_by
 
 _MAX_ENTRIES = 2_000_000  # of the table: classes × values × parents
 
@@ -48,7 +48,7 @@ class PairedNaiveBayes(Calibrated):
     def train(self, data: Dataset) -> tuple[Arrays, np.ndarray]:
         state = learn_ranks(data)
         values = self._values(data.reports, data.schema, state)
-        members, parents = deal_members(data, N_MEMBERS, 1, 0), _parents(values, data, self.parents)
+        members, parents = deal_members(data, 0), _parents(values, data, self.parents)
         by_fold = np.stack([_rows(values, parents, data, member) for member in members])
         tally = _Tally(by_fold.sum(axis=0), parents, self._columns(data.schema))
 

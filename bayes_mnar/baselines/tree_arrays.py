@@ -59,6 +59,19 @@ def joined(trees: Sequence[Tree]) -> dict[str, np.ndarray]:
     }
 
 
+def mean_of_members(trees: Sequence[Sequence[Tree]]) -> dict[str, np.ndarray]:
+    """`joined`, such that `total` gives the mean of the members' totals."""
+    found = joined([tree for own in trees for tree in own])
+    found["tree_value"] /= len(trees)
+    return found | {"member_ends": np.cumsum([*map(len, trees)])}
+
+
+def member_totals(x: np.ndarray, trees: Arrays) -> np.ndarray:
+    """The ``[row, class, member]`` totals within a `mean_of_members`."""
+    roots = np.split(trees["tree_roots"], trees["member_ends"][:-1])
+    return len(roots) * np.stack([total(x, {**trees, "tree_roots": own}) for own in roots], axis=2)
+
+
 def total(x: np.ndarray, trees: Arrays) -> np.ndarray:
     """The ``[row, class]`` sum of the leaves that ``[row, feature]`` rows reach."""
     parts = ("roots", "feature", "threshold", "children", "value")

@@ -51,7 +51,7 @@ def test_held_out_opinions_are_those_of_real_refits():
     for cell, held_out in enumerate(opinions[:20]):
         others = data.counts - (np.arange(len(data.y)) == cell)
         np.testing.assert_allclose(held_out, refitted(others)[cell])
-    member = deal_members(data, 5, 1, 0)[2]
+    member = deal_members(data, 0)[2]
     np.testing.assert_allclose(
         builder.member_opinions(data.reports, data.schema, state)[..., 2],
         refitted(np.bincount(member.seen, member.seen_rows, len(data.y))),
