@@ -6,7 +6,7 @@ import pytensor
 from pytensor.compile.mode import Mode
 from pytensor.graph import graph_replace
 
-from bayes_mnar.builders.parts.graphs import INTERPRETED, variables_of
+from bayes_mnar.builders.parts.graphs import interpreted, variables_of
 
 
 class Interpreted:
@@ -23,7 +23,7 @@ class Interpreted:
             for rv, transform in ((rv, model.rvs_to_transforms[rv]) for rv in free)
         ]
         forward = graph_replace(forward, given, strict=False)
-        self._forward = pytensor.function([*given.values()], forward, INTERPRETED)
+        self._forward = pytensor.function([*given.values()], forward, interpreted())
         lengths = pytensor.function([], [rv.shape for rv in free], "FAST_COMPILE")()
         with np.errstate(all="ignore"):
             identities = [np.eye(*x[-2:]) if len(x) > 1 else np.ones(x) for x in lengths]
@@ -46,8 +46,8 @@ class Interpreted:
         function = self._function(self.model.dlogp(), Mode("py", "fast_compile"))
         return lambda point: function(*self._parts(point))
 
-    def _function(self, outputs, mode=INTERPRETED):
-        inputs = self.model.value_vars
+    def _function(self, outputs, mode=None):
+        inputs, mode = self.model.value_vars, mode or interpreted()
         return pytensor.function(inputs, outputs, mode, on_unused_input="ignore")
 
     def _parts(self, point):

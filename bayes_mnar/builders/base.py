@@ -1,20 +1,19 @@
 """What a model has to say about itself, and the PyMC model that follows from that."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
-import pymc as pm
-import pytensor.tensor as pt
-from pytensor.tensor import TensorVariable
 
 from ..data.reports import Reports
 from ..data.schema import Schema
+from ..deferred import TensorVariable, pm, pt
 from ..io.dataset import Dataset
 from .capabilities import HasLatentForm, Simulates
 from .parts.graphs import double_precision, draw, given, is_for_sampler, variables_of
-from .parts.observed import MAX_OBSERVED, observe_outcome, observe_reports
 from .specification import Arrays, Specification
 
 type Tensors = Mapping[str, TensorVariable]
@@ -123,6 +122,8 @@ class Builder(Specification):
 
     def observe(self, p: Tensors, data: Dataset, state: Arrays) -> None:
         """Add the likelihood, inside the model's context."""
+        from .parts.observed import MAX_OBSERVED, observe_outcome, observe_reports
+
         schema = data.schema
 
         def score(reports: Reports) -> TensorVariable:

@@ -1,13 +1,12 @@
 """The score of knowing nothing."""
 
 import numpy as np
-import pytensor.tensor as pt
 from pydantic import PositiveFloat
-from pytensor.tensor import TensorVariable
 from scipy.sparse import csr_array
 
 from ..data.reports import Reports
 from ..data.schema import Schema
+from ..deferred import TensorVariable, pt
 from ..io.dataset import Dataset
 from .base import Tensors
 from .linear import LinearBuilder

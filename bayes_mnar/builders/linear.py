@@ -2,14 +2,12 @@
 
 from abc import abstractmethod
 
-import pytensor.tensor as pt
-from pytensor.tensor import TensorVariable
 from scipy.sparse import csr_array
 
 from ..data.reports import Reports
 from ..data.schema import Schema
+from ..deferred import TensorVariable, pt
 from .base import Builder, Tensors
-from .parts.products import sparse_inputs, sparse_product
 from .specification import Arrays
 
 
@@ -25,9 +23,13 @@ class LinearBuilder(Builder):
         """Return ``[class, feature]`` weights, or the second of two classes' log odds."""
 
     def inputs(self, reports: Reports, schema: Schema, state: Arrays) -> Arrays:
+        from .parts.products import sparse_inputs
+
         return sparse_inputs("design", self.design(reports, schema, state))
 
     def log_score(self, p: Tensors, inputs: Tensors) -> TensorVariable:
+        from .parts.products import sparse_product
+
         weights = self.weights(p)
         if weights.ndim == 1:
             weights = pt.stack([pt.zeros_like(weights), weights])

@@ -3,13 +3,12 @@
 from typing import Literal
 
 import numpy as np
-import pymc as pm
 from pydantic import Field, PositiveFloat
-from pytensor.tensor import TensorVariable
 from scipy.sparse import csr_array
 
 from ..data.reports import Reports
 from ..data.schema import Schema
+from ..deferred import TensorVariable, pm
 from ..io.dataset import Dataset
 from .parts.design import with_constant
 from .parts.lr_columns import OtherColumns, objection

@@ -3,14 +3,12 @@
 from typing import ClassVar, Literal
 
 import numpy as np
-import pymc as pm
-import pytensor.tensor as pt
 from pydantic import PositiveFloat
-from pytensor.tensor import TensorVariable
 from scipy.sparse import csr_array
 
 from ..data.reports import Reports
 from ..data.schema import Schema
+from ..deferred import TensorVariable, pm, pt
 from ..io.dataset import Dataset
 from .base import Tensors
 from .linear import LinearBuilder

@@ -3,10 +3,8 @@
 from abc import abstractmethod
 
 import numpy as np
-import pymc as pm
-import pytensor.tensor as pt
-from pytensor.tensor import TensorVariable
 
+from ..deferred import TensorVariable, pm, pt
 from ..io.dataset import Dataset
 from .base import Tensors
 from .linear import LinearBuilder

@@ -14,12 +14,13 @@ from ..data.schema import Schema
 from ..io.dataset import Dataset
 from .base import Tensors
 from .parts.classes import masked, normal_weights
+from .parts.dirichlets import dirichlets
 from .parts.graphs import TINY, given
 from .parts.levels import draw_codes
 from .parts.masked_numbers import draw_numbers, latent_numbers, log_shown, number_inputs
 from .parts.numbers import measured, standard_scores
 from .parts.observed import add_rows, observe_outcome
-from .parts.ragged import dirichlets, sum_levels
+from .parts.ragged import sum_levels
 from .selection import SelectionBuilder, latent_levels, not_reported
 from .specification import Arrays
 

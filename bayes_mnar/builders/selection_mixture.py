@@ -3,14 +3,11 @@
 from typing import ClassVar
 
 import numpy as np
-import pymc as pm
-import pytensor.tensor as pt
 from pydantic import Field, PositiveInt
-from pymc.distributions.transforms import CholeskyCovTransform
-from pytensor.tensor import TensorVariable
 
 from ..data.reports import Reports
 from ..data.schema import Schema
+from ..deferred import TensorVariable, pm, pt
 from ..io.dataset import Dataset
 from .base import Builder, Tensors
 from .parts.mixture import priors as prior
@@ -133,7 +130,8 @@ class SelectionMixture(Builder):
             pm.Normal(name, 0, pt.sqrt(variance)[:, None], dims=dims[name])
         rows, residual = prior.wishart_rows(size), pm.Exponential("residual", 1, dims="ranked")
         # PyMC's own transform would take its size from a random variable, and then fail.
-        root, own = pt.diag((rows * residual) ** -0.5), CholeskyCovTransform(size)
+        own = pm.distributions.transforms.CholeskyCovTransform(size)
+        root = pt.diag((rows * residual) ** -0.5)
         pm.Wishart(
             "precision", rows, scale_chol=root, default_transform=own, dims=dims["precision"]
         )

@@ -111,9 +111,3 @@ def _probabilities(
         proba = pd.DataFrame({k: bounds[k, "probability"] for k in classes})
         ends = {f"{end}_{k}": bounds[k, end] for k in classes for end in ("lower", "upper")}
     return proba, {f"p_{k}": column for k, column in proba.items()} | ends
-
-
-def _report(comparison: bm.Comparison, args: Namespace) -> None:
-    if args.report is not None:
-        bm.report(comparison, args.report, call=args.call)
-        print(f"\nWrote {args.report}")

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import LinearConstraint, minimize
-from scipy.spatial.distance import cdist
+import scipy
 from scipy.special import logsumexp
 
 from ..data.reports import representatives
@@ -41,13 +40,13 @@ def stacking_weights(
         value = weights @ penalty - share @ np.log(mixture)
         return value, penalty + evenness / n_rows - (share / mixture) @ density
 
-    weights = minimize(
+    weights = scipy.optimize.minimize(
         loss,
         np.minimum(even, most),
         jac=True,
         method="SLSQP",
         bounds=[(_FLOOR, limit) for limit in most],
-        constraints=LinearConstraint(np.ones(n_models), 1, 1),
+        constraints=scipy.optimize.LinearConstraint(np.ones(n_models), 1, 1),
         tol=1e-14,
         options={"maxiter": 500},
     ).x
@@ -59,7 +58,7 @@ def stacking_weights(
 def _even_weights(elpd: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Equal weights, but models whose predictions are within about a nat share one between them."""
     roots = np.exp(elpd / 2).T * np.sqrt(counts)
-    copies = np.exp(-4 * cdist(roots, roots, "sqeuclidean")).sum(axis=1)
+    copies = np.exp(-4 * scipy.spatial.distance.cdist(roots, roots, "sqeuclidean")).sum(axis=1)
     return 1 / copies / np.sum(1 / copies)
 
 

@@ -1,5 +1,7 @@
 """A fitted model: its posterior, and the predictions and scores that follow from it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
@@ -8,13 +10,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pymc as pm
 import xarray as xr
 
 from ..builders.base import Builder
 from ..builders.parts.graphs import variables_of
 from ..builders.specification import Arrays
 from ..data.reports import Reports
+from ..deferred import pm
 from ..io.dataset import Dataset
 from ..numerics.chains import Progress, Settings
 from ..numerics.parallel import cores
@@ -257,7 +259,7 @@ class Fit(Trained):
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        settings = {name: Settings(**record.meta[name]) for name in ("settings", "used")}
+        settings = {name: Settings.of_saved(record.meta[name]) for name in ("settings", "used")}
         posterior = Posterior.from_parts(record.meta, record.groups)
         tally = record.groups["tally"] or None
         return cls._restored(record, posterior=posterior, tally=tally, **settings)

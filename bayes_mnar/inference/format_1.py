@@ -46,7 +46,7 @@ def from_format_1(path: FilePath, record: Record) -> Trained:
             posterior = Posterior(
                 draws, meta["dims"], meta["coords"], meta["method"], statistics, notes
             )
-            settings = Settings(**meta["settings"])
+            settings = Settings.of_saved(meta["settings"])
             fit = Fit.of(*given, state, posterior=posterior, settings=settings).with_tally()
         cells = np.unique(np.linspace(0, len(data.y) - 1, 8).astype(int))
         fit.require_predictions(data.reports.take(cells), groups["check"]["probability"])

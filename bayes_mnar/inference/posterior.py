@@ -16,7 +16,7 @@ _METHODS = {
     "gibbs": "Gibbs sampling",
     "hmc": "Hamiltonian Monte Carlo",
     "nuts": "NUTS",
-    "reweighted": "NUTS on summarised rows, reweighted by all rows",
+    "reweighted": "chains on summarised rows, reweighted by all rows",
 }
 
 

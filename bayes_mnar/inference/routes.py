@@ -3,19 +3,19 @@
 The plain route uses only the public interfaces of PyMC, PyTensor and nutpie.
 """
 
+from __future__ import annotations
+
 from contextlib import suppress
 from threading import Lock
 
 import numpy as np
-import pymc as pm
-import pytensor
 
 from ..builders.base import Builder
 from ..builders.parts.graphs import double_precision, for_sampler, variables_of
-from ..builders.score_graph import ScoreGraph
 from ..builders.specification import Arrays
 from ..data.reports import Reports
 from ..data.schema import Schema
+from ..deferred import pm, pytensor
 from ..io.dataset import Dataset
 from ..numerics.chains import Progress, Run, Sampler, Settings
 from ..speedups.base import Scorer
@@ -77,6 +77,8 @@ def _plain_sampler(model: pm.Model, data: Dataset) -> Sampler:
 
 
 def _plain_scorer(builder: Builder, draws: Arrays, schema: Schema, state: Arrays) -> Scorer:
+    from ..builders.score_graph import ScoreGraph
+
     p, inputs, score = ScoreGraph.of(builder, draws, schema, state)
     with double_precision():
         function = pytensor.function(

@@ -1,16 +1,18 @@
 """From a builder and data to a posterior, sampled further until it has converged."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import prod
 
 import numpy as np
-import pymc as pm
 
 from ..builders.base import Builder
 from ..builders.capabilities import Generates
 from ..builders.parts.graphs import variables_of
 from ..builders.specification import Arrays
+from ..deferred import pm
 from ..io.dataset import Dataset
 from ..numerics.chains import Progress, Run, Settings
 from .convergence import Convergence, convergence_of
@@ -36,26 +38,24 @@ def sample(
     model = builder.declare(data, state, pm.Model(model=None))
     _require_room(model, settings)
     sampler = sampler_of(builder, data, state)
-    run, length = sampler(settings, rng, progress), 1.0
+    run = sampler(settings, rng, progress)
     notes: list[str] = []
     for attempt in range(_MOST_ATTEMPTS):
         if isinstance(builder, Generates) and not (run.generated or settings.predictions_only):
             run = _with_generated(run, builder.generate(run.flat, data, state, rng))
-        longer = [f"The chains ran {length:.1f} times as long as asked, and were thinned."]
-        posterior = _labelled(model, run, (*notes, *run.notes, *longer * (length > 1)))
+        posterior = _labelled(model, run, (*notes, *run.notes))
         if not settings.open_ended or not (found := convergence_of(posterior)).problems:
             break
         room = _MOST_WORK / max(run.work, 1)
         if attempt == _MOST_ATTEMPTS - 1 or room < max(1.5, found.shortfall / _OVERSTATED):
             break
         if run.longer and not found.divergences:
-            factor = min(max(1.3 * found.shortfall, 1.5), room, 8)
-            run, length = run.longer(factor), length * factor
+            run = run.longer(min(max(1.3 * found.shortfall, 1.5), room, 8))
             continue
         # Smaller steps take several times the work.
         if len(notes) == _MOST_RESTARTS or room < (6 if found.divergences else 2):
             break
-        settings, length = _safer(settings, found), 1.0
+        settings = _safer(settings, found)
         notes.append(
             f"Sampled again, with tune={settings.tune}, target_accept={settings.target_accept} "
             f"and {settings.thin} iterations per draw, because {' and '.join(found.problems)}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -22,17 +22,23 @@ class Settings:
     cores: int | None = None
     #: Iterations for each draw that is kept.
     thin: int = 1
-    adaptation: Literal["diag", "low_rank"] = "diag"
     #: Whether the user left the length open, so that a sampler may go on until it has converged.
     open_ended: bool = False
     #: Whether this is a refit, of which nothing is read but its predictions.
     predictions_only: bool = False
 
+    @classmethod
+    def of_saved(cls, saved: Mapping[str, Any]) -> Self:
+        """Some files also name the sampler's ``adaptation``, which is no longer a choice."""
+        return cls(**{name: x for name, x in saved.items() if name != "adaptation"})
+
     def with_smaller_steps(self) -> Self:
         return replace(self, target_accept=max(0.95, round(1 - (1 - self.target_accept) / 5, 3)))
 
     def pilot(self, draws: int) -> Self:
-        return replace(self, draws=draws // 2, tune=min(self.tune, 150), chains=2, thin=1)
+        return replace(
+            self, draws=draws // 2, tune=min(self.tune, 150), chains=2, thin=1, open_ended=False
+        )
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Run:
     """``[chain, draw, ...]`` values of a model's variables, and how they were made."""
 
     draws: Draws
-    #: "conjugate" stands for any independent draws. "reweighted" is NUTS on a surrogate.
+    #: "conjugate" stands for any independent draws. "reweighted" ones are of a surrogate.
     method: Literal["conjugate", "gibbs", "hmc", "nuts", "reweighted"] = "nuts"
     #: The ``[chain, draw]`` statistics, under ArviZ's names.
     statistics: Draws = field(default_factory=dict)

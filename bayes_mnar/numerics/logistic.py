@@ -1,7 +1,7 @@
 """The mode and the curvature of a multinomial ridge regression on a sparse design."""
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.sparse import csr_array
 
 from .parallel import single_blas_thread
@@ -40,7 +40,9 @@ def ridge_mode(
 
     with single_blas_thread():
         options = {"gtol": 0.01, "ftol": 0, "maxiter": 200}
-        found = minimize(loss, np.zeros(unit.size), jac=True, method="L-BFGS-B", options=options)
+        found = scipy.optimize.minimize(
+            loss, np.zeros(unit.size), jac=True, method="L-BFGS-B", options=options
+        )
     weights = weights_of(found.x)
     return weights - weights[:, :1]
 

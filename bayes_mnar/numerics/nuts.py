@@ -37,7 +37,6 @@ def run_nutpie(
             cores=settings.cores or min(settings.chains, cores()),
             seed=int(rng.integers(2**63)),
             target_accept=settings.target_accept,
-            adaptation=settings.adaptation,
             progress_bar=False,
             progress_callback=report if progress else None,
             blocking=False,

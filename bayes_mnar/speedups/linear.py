@@ -4,13 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pytensor
-import pytensor.tensor as pt
-from pytensor.graph import vectorize_graph
 from scipy.sparse import csr_array
 
-from ..builders.parts.graphs import INTERPRETED, double_precision
+from ..builders.parts.graphs import double_precision, interpreted
 from ..builders.specification import Arrays
+from ..deferred import pt, pytensor
 
 
 def linear_scores(design: csr_array, weights: np.ndarray) -> np.ndarray:
@@ -27,6 +25,8 @@ def weight_draws(weights: Callable[[Any], Any], draws: Arrays) -> np.ndarray:
     with double_precision():
         one = {name: pt.tensor(shape=x.shape[1:]) for name, x in draws.items()}
         many = {one[name]: pt.tensor(shape=x.shape) for name, x in draws.items()}
-        graph = vectorize_graph(weights(one), many)
-        evaluate = pytensor.function([*many.values()], graph, INTERPRETED, on_unused_input="ignore")
+        graph = pytensor.graph.vectorize_graph(weights(one), many)
+        evaluate = pytensor.function(
+            [*many.values()], graph, interpreted(), on_unused_input="ignore"
+        )
     return np.ascontiguousarray(evaluate(*draws.values()).T)

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import logsumexp
 
 import bayes_mnar as bm
-from bayes_mnar.builders.parts.graphs import INTERPRETED
+from bayes_mnar.builders.parts.graphs import interpreted
 
 FRAME = pd.DataFrame({"cough": [True, None, False], "colour": [None, None, "red"]})
 NETWORKS = [bm.SelectionNaiveBayes, bm.SelectionLogistic, bm.SelectionTable]
@@ -19,7 +19,7 @@ def densities(builder, data):
     collapsed, latent = builder.build(data), builder.build(data, latent=True)
     rng = np.random.default_rng(0)
     point = {k: x + rng.normal(0, 0.5, x.shape) for k, x in collapsed.initial_point().items()}
-    return collapsed.compile_logp(mode=INTERPRETED)(point), latent, point
+    return collapsed.compile_logp(mode=interpreted())(point), latent, point
 
 
 @pytest.mark.filterwarnings("ignore::bayes_mnar.DataWarning", "ignore:divide by zero")
@@ -31,7 +31,7 @@ def test_summing_x_out_gives_the_collapsed_density(kind, classes):
     expected, latent, point = densities(kind(reporting={"cough": {"yes": 0.7}}), data)
     assert {"X", "RepX", "X_star", "y"} <= set(latent.named_vars)
 
-    logp = latent.compile_logp(mode=INTERPRETED)
+    logp = latent.compile_logp(mode=interpreted())
     every = np.array(list(product(range(2), range(3), repeat=3))).reshape(-1, 3, 2)
     assert logsumexp([logp(point | {"X": x}) for x in every]) == pytest.approx(expected)
 
@@ -42,7 +42,7 @@ def test_integrating_a_hidden_number_out_gives_it_too(kind):
     data = bm.Dataset(pd.DataFrame({"u": [1.5, None, 0.2, 2.7], "y": [*"abab"]}), "y")
     builder = kind(reporting={"u": {"slope": 0.8}})
     expected, latent, point = densities(builder, data)
-    logp, grid = latent.compile_logp(mode=INTERPRETED), np.linspace(-12, 12, 121)
+    logp, grid = latent.compile_logp(mode=interpreted()), np.linspace(-12, 12, 121)
     total = logsumexp([logp(point | {"X_number_hidden": [x]}) for x in grid]) + np.log(0.2)
     assert total == pytest.approx(expected)
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, logit
 
 import bayes_mnar as bm
-from bayes_mnar.builders.parts.graphs import INTERPRETED
+from bayes_mnar.builders.parts.graphs import interpreted
 from tests.examples import (
     example_2,
     example_fit,
@@ -25,7 +25,7 @@ def same_sign(draws):
 def test_only_the_strict_prior_obeys_theorem_3(sign, low, high):
     model = bm.LRPlusMinus(sign=sign).build(bm.Dataset(rare_mentions(), "y"))
     prior = pm.sample_prior_predictive(
-        100, model, random_seed=0, compile_kwargs={"mode": INTERPRETED}
+        100, model, random_seed=0, compile_kwargs={"mode": interpreted()}
     )["prior"]
     assert prior["w_yes"].dims == ("chain", "draw", "item")
     assert low <= same_sign(prior).mean() <= high  # 4,000 signs have a standard error of 0.008

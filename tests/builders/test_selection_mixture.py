@@ -8,7 +8,7 @@ import pytest
 from scipy.special import logsumexp
 
 import bayes_mnar as bm
-from bayes_mnar.builders.parts.graphs import INTERPRETED
+from bayes_mnar.builders.parts.graphs import interpreted
 from bayes_mnar.builders.parts.mixture.answers import answers, learn_answers
 from bayes_mnar.builders.parts.mixture.draws import Mixture
 from bayes_mnar.builders.parts.mixture.layout import Layout
@@ -49,7 +49,7 @@ def test_the_fast_scores_are_those_of_the_plain_graph():
     draws = {name: x[::25].astype(float) for name, x in fit.posterior.flat.items()}
     p, inputs, score = ScoreGraph.of(fit.builder, draws, fit.schema, fit.state)
     given = [*p.values(), *inputs.values()]
-    plain = pytensor.function(given, score, on_unused_input="ignore", mode=INTERPRETED)
+    plain = pytensor.function(given, score, on_unused_input="ignore", mode=interpreted())
     arrays = fit.builder.inputs(reports, fit.schema, fit.state)
     fast = Mixture(Layout(fit.schema, fit.state), draws).scores(reports)
     for i in range(fast.shape[2]):
@@ -125,7 +125,7 @@ def test_a_stated_rate_that_the_data_rule_out_is_refused():
 
 def test_pymc_has_a_finite_density_of_the_whole_model():
     model = bm.SelectionMixture(reporting=KNOWN, components=2).build(awkward())
-    assert np.isfinite(model.compile_logp(mode=INTERPRETED)(model.initial_point()))
+    assert np.isfinite(model.compile_logp(mode=interpreted())(model.initial_point()))
 
 
 @pytest.mark.filterwarnings("ignore::bayes_mnar.ConvergenceWarning")

@@ -47,6 +47,18 @@ def test_help_imports_neither_pandas_nor_pymc():
     assert out.endswith("set()\n")
 
 
+def test_a_stack_of_the_default_models_predicts_without_pymc(run, votes):
+    votes.assign(age=np.arange(len(votes)) % 60 + 0.5).to_csv("votes.csv", index=False)
+    run("fit", *VOTES, "--model", "stack", "--draws", "100", "--chains", "2", "-o", "stack.nc")
+    script = (
+        "import sys; from bayes_mnar.cli import main;"
+        "status = main(['predict', 'stack.nc', 'votes.csv', '-o', 'p.csv']);"
+        "print(status, {'pymc', 'pytensor', 'arviz_stats', 'lightgbm'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0 set()\n"
+    assert len(pd.read_csv("p.csv")) == len(votes)
+
+
 def test_fit_and_predict_give_the_librarys_probabilities(run, votes):
     run("fit", *VOTES, "--model", "naive_bayes", "--seed", "3", "-o", "fit.nc")
     out, _ = run("predict", "fit.nc", "votes.csv", "--keep", "party", "--interval", "0.8")

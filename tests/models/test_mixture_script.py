@@ -6,7 +6,7 @@ import pytest
 from pytensor.graph import graph_replace
 
 import bayes_mnar as bm
-from bayes_mnar.builders.parts.graphs import INTERPRETED
+from bayes_mnar.builders.parts.graphs import interpreted
 from bayes_mnar.builders.parts.mixture.answers import answers
 from models import selection_mixture
 from tests.examples import short_fit
@@ -15,7 +15,7 @@ from tests.examples import short_fit
 def evaluated(model, outputs, values):
     inputs = [variable.type() for variable in model.free_RVs]
     outputs = graph_replace(outputs, dict(zip(model.free_RVs, inputs, strict=True)), strict=False)
-    function = pytensor.function(inputs, outputs, INTERPRETED, on_unused_input="ignore")
+    function = pytensor.function(inputs, outputs, interpreted(), on_unused_input="ignore")
     return function(*(values[variable.name] for variable in model.free_RVs))
 
 
@@ -28,7 +28,7 @@ def test_the_script_has_the_likelihood_and_the_priors_of_the_builder():
     reports, y = data.reports.take(data.row_cells()), data.y[data.row_cells()]
     codes, (_, u, blur) = reports.codes(data.schema), answers(reports, data.schema, fit.state)
     script = selection_mixture.model(np.where(codes < 0, np.nan, codes), u, y, 4)
-    assert np.isfinite(script.compile_logp(mode=INTERPRETED)(script.initial_point()))
+    assert np.isfinite(script.compile_logp(mode=interpreted())(script.initial_point()))
 
     # The builder gives a number a position and a width, which are near 0 and 1 without atoms.
     p = {name: x[0].astype(float) for name, x in fit.posterior.flat.items()}

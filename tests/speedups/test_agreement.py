@@ -6,7 +6,7 @@ import pytest
 from scipy.special import log_softmax, logsumexp
 
 import bayes_mnar as bm
-from bayes_mnar.builders.parts.graphs import INTERPRETED
+from bayes_mnar.builders.parts.graphs import interpreted
 from bayes_mnar.builders.score_graph import ScoreGraph
 from bayes_mnar.inference.routes import sampler_of
 from bayes_mnar.networks.gaussian import LDATruth
@@ -98,7 +98,7 @@ def written_scores(fit, reports, n_draws):
     draws = fit.posterior.flat
     p, inputs, score = ScoreGraph.of(fit.builder, draws, fit.schema, fit.state)
     arguments = [*p.values(), *inputs.values()]
-    function = pytensor.function(arguments, score, INTERPRETED, on_unused_input="ignore")
+    function = pytensor.function(arguments, score, interpreted(), on_unused_input="ignore")
     arrays = fit.builder.inputs(reports, fit.schema, fit.state)
     given = [arrays[name] for name in inputs]
     return np.stack([function(*(draws[k][s] for k in p), *given) for s in range(n_draws)], axis=2)

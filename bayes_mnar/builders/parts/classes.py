@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-import pymc as pm
-import pytensor.tensor as pt
-from pytensor.tensor import TensorVariable
 
 from ...data.reports import Reports
 from ...data.schema import Schema
+from ...deferred import TensorVariable, pm, pt
 from .graphs import given
-from .ragged import NOT_QUITE_FLAT, dirichlets
+from .ragged import NOT_QUITE_FLAT
 
 
 def class_shares(schema: Schema, concentration: float) -> TensorVariable:
@@ -21,6 +19,8 @@ def class_shares(schema: Schema, concentration: float) -> TensorVariable:
 
 def level_tables(schema: Schema, concentration: float) -> TensorVariable:
     """Declare ``p_level``, the probability of each level of a column in each class."""
+    from .dirichlets import dirichlets
+
     return dirichlets("p_level", concentration, schema.level_sizes, ("class", "level"))
 
 

@@ -1,5 +1,7 @@
 """What building a graph needs, whichever model it is."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import RLock
@@ -7,14 +9,9 @@ from typing import Any
 from weakref import WeakSet
 
 import numpy as np
-import pymc as pm
-import pytensor
-import pytensor.tensor as pt
-from pytensor.compile.mode import Mode
-from pytensor.tensor import TensorVariable
 
-#: Runs a small graph through NumPy at once, where compiling it would take seconds.
-INTERPRETED = Mode(linker="py", optimizer=None)
+from ...deferred import TensorVariable, pm, pt, pytensor
+
 #: Stands in for a probability of zero, so that every score is finite.
 TINY = 1e-300
 
@@ -44,6 +41,11 @@ def double_precision(**flags: Any) -> Iterator[None]:
     """Set PyTensor's flags. They are global, so one thread at a time builds or compiles."""
     with _configuring, pytensor.config.change_flags(floatX="float64", **flags):
         yield
+
+
+def interpreted() -> Any:
+    """The mode that runs a small graph through NumPy at once, where compiling takes seconds."""
+    return pytensor.compile.mode.Mode(linker="py", optimizer=None)
 
 
 def variables_of(model: pm.Model) -> list[TensorVariable]:

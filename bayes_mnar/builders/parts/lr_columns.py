@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
-import pymc as pm
-import pytensor.tensor as pt
-from pytensor.tensor import TensorVariable
 
 from ...data.messages import listing, quote
 from ...data.schema import Schema
+from ...deferred import TensorVariable, pm, pt
 from ...io.dataset import Dataset
 from ..specification import Arrays
 from .graphs import given
-from .ragged import dirichlets, sum_levels
+from .ragged import sum_levels
 from .shrinkage import Tensor, class_dims, learned_scale, student_t, with_stated
 from .smooth import curve_priors
 
 _RELEVANCE_SPREAD = 0.6
+#: Among many classes, where the scales of a category's δ and γ level off.
+_MOST_SCALE, _MOST_DEPARTURE = 8.0, 1.0
 
 
 class Choices(Protocol):
@@ -114,6 +114,8 @@ class OtherColumns:
     def _categories(
         self, scale: TensorVariable, departure: Tensor | None, relevance: TensorVariable
     ) -> None:
+        from .dirichlets import dirichlets
+
         data, nu, contrasts = self.data, self.model.tails, Contrasts.of(self.data)
         labels = np.array(data.schema.level_labels[2 * len(data.schema.booleans) :])
         pm.modelcontext(None).add_coords(
@@ -123,16 +125,25 @@ class OtherColumns:
                 "categorical": [column.name for column in data.schema.categoricals],
             }
         )
-        scale *= relevance[given(contrasts.column[contrasts.compared])] * given(contrasts.width)
+        scale = self._levelled(scale * relevance, _MOST_SCALE)
+        scale = scale[given(contrasts.column[contrasts.compared])] * given(contrasts.width)
         delta, lam = student_t("delta_category", nu, 0.0, scale, data, "contrast"), None
         if self.model.sign != "free":
             a = self.model.silence_concentration
             lam = dirichlets("lam_category", a, np.bincount(contrasts.column), ("category",))
         weights = contrasts.against_silence(delta, lam)
         if departure is not None:
-            gamma = student_t("gamma_category", nu, 0.0, departure * relevance, data, "categorical")
+            departure = self._levelled(departure * relevance, _MOST_DEPARTURE)
+            gamma = student_t("gamma_category", nu, 0.0, departure, data, "categorical")
             weights += gamma[..., given(contrasts.column)]
         pm.Deterministic("w_category", weights, dims=(*class_dims(data), "category"))
+
+    def _levelled(self, scale: TensorVariable, most: float) -> TensorVariable:
+        """Among many classes a scale levels off, as in Piironen and Vehtari (2017).
+
+        Categories often tell some of them apart without error, and then nothing else holds it.
+        """
+        return scale / pt.sqrt(1 + (scale / most) ** 2) if class_dims(self.data) else scale
 
     def _numbers(self, scale: TensorVariable) -> None:
         """Two standard deviations of a number are like the step from no to yes (Gelman, 2008)."""

@@ -4,12 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pymc as pm
-import pytensor.tensor as pt
-from pymc.distributions.transforms import Transform
-from pytensor.tensor import TensorVariable
 from scipy.special import stdtrit
 
+from ...deferred import TensorVariable, pm
 from ...io.dataset import Dataset
 from .graphs import given
 
@@ -41,11 +38,13 @@ def student_t(
     name: str, tails: float, location: Tensor, scale: Tensor, data: Dataset, dim: str
 ) -> TensorVariable:
     """Weights along ``dim``. With more than two classes, each class's less their mean."""
+    from .posterior_units import PosteriorUnits
+
     dims, variance = (*class_dims(data), dim), (_crowding(data) - 1) / len(data.schema.columns)
     prior: dict[str, Any] = {"nu": tails, "mu": location, "sigma": scale, "dims": dims}
     # Rounded to a power of ten, so that few compilations serve all data.
     precision = 10 ** np.round(np.log10(information(data) * variance + 0.1))
-    prior["default_transform"] = _PosteriorUnits(float(precision))
+    prior["default_transform"] = PosteriorUnits(float(precision))
     if len(dims) == 1:
         return pm.StudentT(name, **prior)
     weights = pm.StudentT(f"{name}_raw", **prior)
@@ -76,35 +75,8 @@ def information(data: Dataset) -> float:
     return float(kept * data.n_rows * np.mean(shares * (1 - shares)))
 
 
-def posterior_variance(scale: Tensor, precision: Tensor) -> TensorVariable:
-    """The variance of a normal weight with this prior scale and this likelihood precision."""
-    return 1 / (1 / pt.sqr(scale) + precision)
-
-
 def _crowding(data: Dataset) -> float:
     """Each report adds about a quarter of the squared scale to the variance of the log odds."""
     reports = data.reports
     per_cell = np.diff(reports.levels.indptr) + (~np.isnan(reports.numbers)).sum(axis=1)
     return float(1 + data.counts @ per_cell / data.n_rows / 4)
-
-
-class _PosteriorUnits(Transform):
-    """Non-centred where the data are weak, and centred where they are strong."""
-
-    name = "scaled"
-    ndim_supp = 0
-
-    def __init__(self, precision: float) -> None:
-        self.precision = precision
-
-    def forward(self, value: TensorVariable, *inputs: Any) -> TensorVariable:
-        return (value - inputs[-2]) / self._unit(inputs[-1])
-
-    def backward(self, value: TensorVariable, *inputs: Any) -> TensorVariable:
-        return inputs[-2] + value * self._unit(inputs[-1])
-
-    def log_jac_det(self, value: TensorVariable, *inputs: Any) -> TensorVariable:
-        return pt.zeros_like(value) + pt.log(self._unit(inputs[-1]))
-
-    def _unit(self, scale: TensorVariable) -> TensorVariable:
-        return pt.sqrt(posterior_variance(scale, self.precision))

@@ -5,11 +5,11 @@ any site that training did not see, whose predictions are thus as uncertain as s
 """
 
 import numpy as np
-import pymc as pm
 from scipy.sparse import csr_array
 
 from ...data.reports import Reports
 from ...data.schema import Schema
+from ...deferred import pm
 from ...io.dataset import Dataset
 from ..specification import Arrays
 from .shrinkage import TAILS, learned_scale, student_t

@@ -7,11 +7,11 @@ kept, rotated to be uncorrelated in the data (Demmler and Reinsch, 1975).
 """
 
 import numpy as np
-import pymc as pm
-from scipy.interpolate import BSpline
+import scipy
 from scipy.special import ndtr
 
 from ...data.reports import Reports
+from ...deferred import pm
 from ...io.dataset import Dataset
 from ..specification import Arrays
 from .graphs import given
@@ -57,7 +57,8 @@ def _features(quantiles: np.ndarray, bounded: np.ndarray) -> np.ndarray:
     centres = _KNOTS[2:-2]
     distance = np.sqrt(3) * np.abs(centres[:, None] - centres) / _CORRELATION_LENGTH
     matern = (1 + distance) * np.exp(-distance)
-    basis = BSpline.design_matrix(score, _KNOTS, 3, extrapolate=True) @ np.linalg.cholesky(matern)
+    splines = scipy.interpolate.BSpline.design_matrix(score, _KNOTS, 3, extrapolate=True)
+    basis = splines @ np.linalg.cholesky(matern)
     basis -= mass @ basis + np.outer(line, (mass * line) @ basis)
     directions = np.linalg.svd(np.sqrt(mass)[:, None] * basis, full_matrices=False)[2]
     return np.column_stack([line, basis @ directions[:_TERMS].T])

@@ -1,132 +1,82 @@
 """Hamiltonian Monte Carlo with trajectories of a learned, jittered length, on a native density.
 
-For a regression with many weights it needs about half the gradients of NUTS, which builds twice
+For a regression it needs about half the gradients of NUTS, which builds twice
 the trajectory that it uses. The chains pool their warm-up, and can be continued.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ...builders.specification import Arrays
 from ...numerics.chains import Draws, Progress, Run, Settings
-from ...numerics.jit import kernel
-from ...numerics.parallel import map_threads
-from .coordinates import Start
+from ...numerics.parallel import map_threads, single_blas_thread
+from .metric import Stretch
+from .native import Bound
 from .programs import Density
 from .sampler import NativeSampler
+from .trajectories import STATISTICS, advance
 
 #: Each window's share of the warm-up. After all but the last, the units are estimated anew.
 _WINDOWS = np.array([0.04, 0.06, 0.12, 0.23, 0.4, 0.15])
-#: The share of the trajectories that should be long enough to turn back.
-_TURNS = 0.35
 #: A coordinate's unit is its sd to this power, times the sd given the others to the rest.
 _MARGINAL = 0.75
-_MOST_STEPS, _DIVERGENCE = 256, 1000.0
 #: Entries of the noise that is drawn between returns to Python, where Ctrl-C is heard.
 _BLOCK = 100_000
-_STATISTICS = ("diverging", "energy", "step_size", "n_steps", "acceptance_rate", "lp")
+#: After a divergence the chains start their draws anew with shorter steps, at most so many times.
+_SHORTER, _MOST_SHORTENINGS = 0.75, 3
 
 
-@kernel
-def _advance(
-    density: Any,
-    table: np.ndarray,
-    state: np.ndarray,
-    unit: np.ndarray,
-    tuning: np.ndarray,
-    gains: np.ndarray,
-    target: float,
-    noise: np.ndarray,
-    chances: np.ndarray,
-    states: np.ndarray,
-    statistics: np.ndarray,
-) -> None:
-    """``state`` is a point, its gradient and its logp. ``tuning`` is the log step and length."""
-    n = len(unit)
-    trial = np.empty(len(state))
-    at = trial.ctypes.data
-    for it in range(len(noise)):
-        step = np.exp(tuning[0]) * (1 - 0.3 * chances[it, 0])
-        planned = int(min(np.exp(tuning[1]) * (0.5 + chances[it, 1]) / step + 1, _MOST_STEPS))
-        p, start, error, turned, taken = noise[it], -state[2 * n], np.inf, 0.0, 0
-        for i in range(n):
-            start += p[i] * p[i] / 2
-            trial[i] = state[i]
-            p[i] += step / 2 * unit[i] * state[n + i]
-        while taken < planned:
-            taken += 1
-            for i in range(n):
-                trial[i] += step * unit[i] * p[i]
-            failed = density(n, at, at + 8 * n, at + 16 * n, table.ctypes.data)
-            if failed or not -trial[2 * n] - start < _DIVERGENCE:
-                break
-            kick = step if taken < planned else step / 2
-            for i in range(n):
-                p[i] += kick * unit[i] * trial[n + i]
-            if gains[it] > 0 and not turned:
-                onward = 0.0
-                for i in range(n):
-                    onward += (trial[i] - state[i]) / unit[i] * p[i]
-                turned = 1.0 * (onward < 0)
-            if taken == planned:
-                error = -trial[2 * n] - start
-                for i in range(n):
-                    error += p[i] * p[i] / 2
-        diverged = not error < _DIVERGENCE
-        chance = 0.0 if diverged else min(1.0, np.exp(-error))
-        accepted = chances[it, 2] < chance
-        for i in range(len(state)):
-            state[i] = trial[i] if accepted else state[i]
-            states[it, i] = state[i]
-        tuning[0] += gains[it] * (chance - target)
-        tuning[1] += gains[it] * (_TURNS - turned) * (not diverged and planned < _MOST_STEPS)
-        row = statistics[it]
-        row[0], row[1], row[2] = diverged, start + (error if accepted else 0.0), step
-        row[3], row[4], row[5] = taken, chance, state[2 * n]
-
-
-@dataclass(frozen=True)
-class HMC:
-    """A `Sampler`. The chains take turns at ``starts``, one for each mode that matters."""
-
-    density: Density
-    starts: Sequence[Start] = ({},)
+class HMC(NativeSampler):
+    """It leaves the hard cases to NUTS."""
 
     def __call__(
-        self, settings: Settings, rng: np.random.Generator, progress: Progress | None
+        self,
+        settings: Settings,
+        rng: np.random.Generator,
+        progress: Progress | None,
+        replaced: Arrays | None = None,
     ) -> Run:
-        if settings.target_accept >= 0.95 or settings.tune < 100:
-            # The posterior is known to be hard, or the warm-up is too short to learn a length.
-            return NativeSampler(self.density, self.starts)(settings, rng, progress)
-        points = [self.density.start_at(x) for x in self.starts] * settings.chains
-        chains = _Chains(self.density, points[: settings.chains], settings, rng, progress)
-        chains.warm_up()
+        # The posterior is known to be hard, or the warm-up is too short to learn a length; or
+        # there are several modes, and a long first trajectory could leave the one it starts in.
+        if settings.target_accept >= 0.95 or settings.tune < 100 or any(self.starts):
+            return super().__call__(settings, rng, progress, replaced)
+        chains = _Chains(self.density, self.density.bind(replaced), settings, rng, progress)
+        with single_blas_thread():
+            chains.warm_up()
         return chains.sample(settings.draws * settings.thin)
+
+
+class _Diverged(Exception):
+    pass
 
 
 class _Chains:
     def __init__(
         self,
         density: Density,
-        starts: list[np.ndarray],
+        bound: Bound,
         settings: Settings,
         rng: np.random.Generator,
         progress: Progress | None,
     ) -> None:
-        self._density, self._bound, self._settings = density, density.bind(), settings
-        self._rngs, self._progress = rng.spawn(len(starts)), progress
-        points = np.array(starts) + rng.uniform(-1, 1, (len(starts), self._bound.n_dim))
+        self._density, self._bound, self._settings = density, bound, settings
+        self._rngs, self._progress = rng.spawn(settings.chains), progress
+        points = density.start + rng.uniform(-1, 1, (settings.chains, bound.n_dim))
         logp, gradients = map(np.array, zip(*map(self._bound.density, points), strict=True))
         self._state = np.column_stack([points, gradients, logp])
         self._unit = (1 + np.nan_to_num(np.abs(gradients)).mean(axis=0)) ** -0.5
-        self._tuning = np.log(np.tile([0.2, 1.0], (len(starts), 1)))
+        self._stretch = Stretch(np.empty((0, self._bound.n_dim)), np.empty(0))
+        self._tuning = np.log(np.tile([0.2, 1.0], (settings.chains, 1)))
         self._done, self._planned, self._gradients = 0, settings.tune + settings.draws, 0.0
+        self._shortenings = 0
+        self._forget()
+
+    def _forget(self) -> None:
         #: The iterations after warm-up; those that were kept, with their points and statistics.
         self._length, self._kept = 0, np.zeros(0, int)
-        self._points = np.empty((len(starts), 0, self._bound.n_dim))
-        self._statistics = np.empty((len(starts), 0, len(_STATISTICS)))
+        self._points = np.empty((len(self._state), 0, self._bound.n_dim))
+        self._statistics = np.empty((len(self._state), 0, len(STATISTICS)))
 
     def warm_up(self) -> None:
         n, lengths = self._bound.n_dim, np.ceil(_WINDOWS * self._settings.tune).astype(int)
@@ -145,9 +95,35 @@ class _Chains:
             room = np.minimum(2 * sd, 0.8 * given_others / np.exp(self._tuning[0, 0]))
             if window >= 2:
                 self._unit = np.maximum(self._unit, room * self._density.is_scalar)
+                centred = (states - states.mean(axis=1, keepdims=True)).reshape(-1, 2 * n)
+                self._stretch = Stretch.learn(
+                    centred[:, :n] / self._unit, centred[:, n:] * self._unit
+                )
 
     def sample(self, length: int) -> Run:
         """Go on until the chains have this length, and keep evenly spaced draws of all of it."""
+        try:
+            self._extend(length)
+        except _Diverged:
+            self._shortenings += 1
+            self._tuning[:, 0] += np.log(_SHORTER)
+            self._forget()
+            return self.sample(length)
+        notes, settings = [], self._settings
+        if (share := _SHORTER**self._shortenings) < 1:
+            notes.append(f"After a divergence the draws began anew, in steps {share:.0%} as long.")
+        if (times := length / (settings.draws * settings.thin)) > 1:
+            notes.append(f"The chains ran {times:.1f} times as long as asked, and were thinned.")
+        return Run(
+            self._density.variables(self._bound, self._points),
+            "hmc",
+            self._kept_statistics(),
+            self._gradients * self._bound.cost,
+            tuple(notes),
+            longer=lambda factor: self.sample(round(factor * length)),
+        )
+
+    def _extend(self, length: int) -> None:
         draws, before = self._settings.draws, self._length
         self._planned = self._done + length - before
         n_old = round(draws * before / length)
@@ -158,14 +134,11 @@ class _Chains:
         self._points = np.concatenate([self._points[:, old], points], axis=1)
         self._statistics = np.concatenate([self._statistics, statistics], axis=1)
         self._length, self._kept = length, np.append(self._kept[old], before + new)
-        variables = self._density.variables(self._bound, self._points)
-        run = Run(variables, "hmc", self._kept_statistics(), self._gradients * self._bound.cost)
-        return replace(run, longer=lambda factor: self.sample(round(factor * length)))
 
     def _kept_statistics(self) -> Draws:
         """A draw diverged if any iteration since the last one did."""
         kept = dict(
-            zip(_STATISTICS, self._statistics[:, self._kept].transpose(2, 0, 1), strict=True)
+            zip(STATISTICS, self._statistics[:, self._kept].transpose(2, 0, 1), strict=True)
         )
         so_far = self._statistics[..., 0].cumsum(axis=1)[:, self._kept]
         diverging = np.diff(so_far, axis=1, prepend=0) > 0
@@ -177,25 +150,36 @@ class _Chains:
         """The first ``width`` entries of some iterations' states, and the statistics of all."""
         chains, n, settings = len(self._state), self._bound.n_dim, self._settings
         kept = np.empty((chains, len(keep), width))
-        statistics = np.empty((chains, len(gains), len(_STATISTICS)))
+        statistics = np.empty((chains, len(gains), len(STATISTICS)))
         function, size = self._bound.function.ctypes, int(np.clip(_BLOCK // n, 10, 250))
+        may_start_anew = settings.open_ended and not gains.any()
+        may_start_anew &= self._shortenings < _MOST_SHORTENINGS
         for first in range(0, len(gains), size):
             block = slice(first, first + size)
             length, wanted = len(gains[block]), (keep >= first) & (keep < first + size)
 
-            def advance(
-                c: int, block: slice = block, n_its: int = length, at: Any = wanted
-            ) -> None:
+            def go_on(c: int, block: slice = block, n_its: int = length, at: Any = wanted) -> None:
                 rng, states = self._rngs[c], np.empty((n_its, 2 * n + 1))
-                tuning = self._unit, self._tuning[c], gains[block], settings.target_accept
-                random = rng.standard_normal((n_its, n)), rng.random((n_its, 3))
+                tuning = (
+                    self._unit,
+                    self._stretch,
+                    self._tuning[c],
+                    gains[block],
+                    settings.target_accept,
+                )
+                random = (
+                    self._stretch.momenta(rng.standard_normal((n_its, n))),
+                    rng.random((n_its, 3)),
+                )
                 given = function, self._bound.table, self._state[c]
-                _advance(*given, *tuning, *random, states, statistics[c, block])
+                advance(*given, *tuning, *random, states, statistics[c, block])
                 kept[c, at] = states[keep[at] - block.start, :width]
 
-            map_threads(advance, range(chains), settings.cores)
+            map_threads(go_on, range(chains), settings.cores)
             self._done += length
+            self._gradients += statistics[:, block, 3].sum()
+            if may_start_anew and statistics[:, block, 0].any():
+                raise _Diverged
             if self._progress:
                 self._progress(min(self._done, self._planned), self._planned)
-        self._gradients += statistics[..., 3].sum()
         return kept, statistics

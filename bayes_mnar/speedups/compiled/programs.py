@@ -13,7 +13,7 @@ from pytensor.graph import FunctionGraph, Variable, graph_replace
 from pytensor.graph.traversal import ancestors
 
 from ...builders.base import Builder
-from ...builders.parts.graphs import INTERPRETED, double_precision, variables_of
+from ...builders.parts.graphs import double_precision, interpreted, variables_of
 from ...builders.score_graph import ScoreGraph
 from ...builders.specification import Arrays
 from ...data.reports import Reports
@@ -90,7 +90,7 @@ class Density:
             return_transformed=True,
         )
         inputs, outputs = _with_data_as_inputs(self._data, point)
-        return pytensor.function(inputs, outputs, INTERPRETED, on_unused_input="ignore")
+        return pytensor.function(inputs, outputs, interpreted(), on_unused_input="ignore")
 
 
 def compiled_scorer(builder: Builder, draws: Arrays, schema: Schema, state: Arrays) -> Scorer:

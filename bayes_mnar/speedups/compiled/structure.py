@@ -39,7 +39,7 @@ _SAFE_OPERATIONS = (
     "pymc.distributions.multivariate.",
     "pymc.logprob.utils.CheckParameterValue",
     f"{_PACKAGE.name}.builders.parts.products.",
-    f"{_PACKAGE.name}.builders.parts.ragged.",
+    f"{_PACKAGE.name}.builders.parts.dirichlets.",
     f"{_PACKAGE.name}.speedups.",
 )
 

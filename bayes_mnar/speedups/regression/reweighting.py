@@ -12,18 +12,19 @@ from .surrogate import Surrogate
 
 # For each attempt: the allowed variance of the log weights, and the least share of exact cells.
 _ATTEMPTS = ((0.1, 1 / 64), (0.02, 1 / 8))
+#: With more of the cells exact than this, the surrogate saves less than its check costs.
+_MOST_EXACT = 0.5
 _MAX_K = 0.5
 _MIN_EFFICIENCY = 0.6
 _PILOT_DRAWS = 128
-_MAX_LOW_RANK = 160  # coordinates; beyond, the adaptation costs more than it saves
-_FAILED = "The shortcut for tall data failed its check, so NUTS used every row."
+_FAILED = "The shortcut for tall data failed its check, so the chains used every row."
 
 
 @dataclass
 class Reweighting:
-    """Draws from the true posterior; by NUTS on every row, once the weights have failed."""
+    """Draws from the true posterior; by sampling on every row, once the weights have failed."""
 
-    nuts: NativeSampler
+    sampler: NativeSampler
     surrogate: Surrogate
     mode: np.ndarray
     failed: bool = False
@@ -33,30 +34,36 @@ class Reweighting:
     ) -> Run:
         if not self.failed and (run := self._reweighted(settings, rng, progress)):
             return run
-        self.failed = True
-        return replace(self.nuts(settings, rng, progress), notes=(_FAILED,))
+        self.failed, run = True, self.sampler(settings, rng, progress)
+        return replace(run, notes=(_FAILED, *run.notes))
 
     def _reweighted(
         self, settings: Settings, rng: np.random.Generator, progress: Progress | None
     ) -> Run | None:
-        nuts, surrogate, pilot = self.nuts, self.surrogate, settings.pilot(_PILOT_DRAWS)
-        run = nuts(pilot, rng, None, surrogate.first_guess(self.mode).data)
+        sample, surrogate, pilot = self.sampler, self.surrogate, settings.pilot(_PILOT_DRAWS)
+        run = sample(pilot, rng, None, surrogate.first_guess(self.mode).data)
         expansion = surrogate.around(run.flat, *_ATTEMPTS[0])
         if len(expansion.data["y"]) > _ATTEMPTS[0][1] * len(surrogate.cells.y):
             # Many rows are far from quadratic, so the first guess may have been a poor one.
-            run = nuts(pilot, rng, None, expansion.data)
+            run = sample(pilot, rng, None, expansion.data)
             expansion = surrogate.around(run.flat, *_ATTEMPTS[0])
 
-        if len(nuts.density.start) <= _MAX_LOW_RANK:
-            # Tall data leave a nearly Gaussian posterior, whose correlations this removes.
-            settings = replace(settings, adaptation="low_rank")
+        def corrected(run: Run) -> Run | None:
+            log_ratio = surrogate.log_ratio(expansion, run.flat)
+            if not _is_reliable(log_ratio):
+                return None
+            found = _resample(run, log_ratio.reshape(settings.chains, settings.draws), rng)
+            if not (longer := run.longer):
+                return found
+            return replace(found, longer=lambda factor: corrected(longer(factor)) or found)
+
         for attempt, limits in enumerate(_ATTEMPTS):
             if attempt:
                 expansion = surrogate.around(run.flat, *limits)
-            run = nuts(settings, rng, progress, expansion.data)
-            log_ratio = surrogate.log_ratio(expansion, run.flat)
-            if _is_reliable(log_ratio):
-                return _resample(run, log_ratio.reshape(settings.chains, settings.draws), rng)
+            if len(expansion.data["y"]) > _MOST_EXACT * len(surrogate.cells.y):
+                break
+            if found := corrected(run := sample(settings, rng, progress, expansion.data)):
+                return found
         return None
 
 
@@ -77,6 +84,5 @@ def _resample(run: Run, log_ratio: np.ndarray, rng: np.random.Generator) -> Run:
     picks = np.minimum([*map(np.searchsorted, edges, marks)], draws - 1)
     rows = np.arange(chains)[:, None]
     # The statistics describe the chains as they ran, so that no divergence is resampled away.
-    return replace(
-        run, draws={k: x[rows, picks] for k, x in run.draws.items()}, method="reweighted"
-    )
+    picked = {name: x[rows, picks] for name, x in run.draws.items()}
+    return replace(run, draws=picked, method="reweighted", longer=None)

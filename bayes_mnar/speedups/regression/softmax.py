@@ -25,6 +25,9 @@ def regression_data(design: csr_array, y: np.ndarray, counts: np.ndarray) -> dic
     usual = (2 * ones > len(y)) & (ones[0] == len(y))
     usual[0] = False
     design = design - csr_array(np.ones((len(y), 1))) @ csr_array(usual[None] * 1.0)
+    # Among rows of one length, the processor foresees where each ends.
+    order = np.argsort(np.diff(design.indptr), kind="stable")
+    design, y, counts = design[order], y[order], counts[order]
     return {
         # Unsigned indices spare numba its test for negative ones.
         "row_start": design.indptr.astype(np.uint64),

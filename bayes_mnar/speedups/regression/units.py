@@ -16,8 +16,9 @@ from pytensor.tensor.random.basic import StudentTRV
 
 from ...builders.parts.graphs import given
 from ...builders.parts.lr_columns import Contrasts
+from ...builders.parts.posterior_units import posterior_variance
 from ...builders.parts.ragged import sum_levels
-from ...builders.parts.shrinkage import Tensor, information, posterior_variance
+from ...builders.parts.shrinkage import Tensor, information
 from .pilot import Pilot
 from .student_t import in_posterior_units
 

@@ -15,7 +15,7 @@ from pytensor.tensor import TensorVariable
 
 from ...builders.parts.graphs import given
 from ...builders.parts.numbers import varies
-from ...builders.parts.shrinkage import posterior_variance
+from ...builders.parts.posterior_units import posterior_variance
 from ...builders.selection_logistic import PER_Z, later_levels
 from ...builders.specification import Arrays
 from ...io.dataset import Dataset

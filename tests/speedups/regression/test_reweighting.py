@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bayes_mnar as bm
-from bayes_mnar.speedups.regression import speedup
+from bayes_mnar.speedups.regression import sampler
 from bayes_mnar.speedups.regression.surrogate import Surrogate
 from benchmarks.speed import simulate
 from tests.agreement import assert_same_draws
@@ -26,14 +26,13 @@ def tall(n_classes):
 def test_the_shortcut_for_tall_data_draws_from_the_posterior_that_nuts_does(n_classes, monkeypatch):
     data = tall(n_classes)
     fast = short_fit(data, "lr_pm", **SETTINGS)
-    monkeypatch.setattr(speedup, "worth_a_surrogate", lambda *_: False)
-    monkeypatch.setattr(speedup, "_MOST_ROWS_EACH", 0)
-    plain = short_fit(data, "lr_pm", **SETTINGS)
+    monkeypatch.setattr(sampler, "worth_a_surrogate", lambda *_: False)
+    plain = short_fit(data, "lr_pm", target_accept=0.95, **SETTINGS)
     assert (fast.posterior.method, plain.posterior.method) == ("reweighted", "nuts")
     assert_same_draws(fast, plain)
 
 
-def test_a_shortcut_that_fails_its_check_gives_way_to_nuts(monkeypatch):
+def test_a_shortcut_that_fails_its_check_gives_way_to_all_rows(monkeypatch):
     summarise = Surrogate.summarise
 
     def biased(self, cells, weights):
@@ -43,5 +42,12 @@ def test_a_shortcut_that_fails_its_check_gives_way_to_nuts(monkeypatch):
 
     monkeypatch.setattr(Surrogate, "summarise", biased)
     fit = short_fit(tall(2), "lr_pm", **SETTINGS | {"draws": 100})
-    assert fit.posterior.method == "nuts"
+    assert fit.posterior.method == "hmc"
     assert "failed its check" in repr(fit)
+
+
+def test_chains_that_go_on_are_reweighted_again(monkeypatch):
+    monkeypatch.setattr("bayes_mnar.inference.convergence.MIN_ESS", 1400)
+    fit = bm.fit(tall(2), "lr_pm_soft", draws=500, random_seed=0)
+    assert "times as long as asked" in repr(fit)
+    assert fit.posterior.method == "reweighted"
