@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..baselines.members import N_MEMBERS
 from ..builders.base import Builder
 from ..builders.parts.graphs import variables_of
 from ..builders.specification import Arrays
@@ -179,7 +180,8 @@ class Fit(Trained):
             known = self._scores.get(not repair)
             if known is not None and known.log_proba is not None:
                 return known
-            folds = self.cross_validated(make_folds(data, None, None, 0), progressbar)
+            n_folds = min(N_MEMBERS, data.n_rows)  # as many as a baseline has
+            folds = self.cross_validated(make_folds(data, n_folds, None, 0), progressbar)
             return folds.by_line(data.line_counts)
         if not repair:
             return importance_sampled(self.map_scores, self.posterior, data, classes)

@@ -23,6 +23,9 @@ _WINDOWS = np.array([0.04, 0.06, 0.12, 0.23, 0.4, 0.15])
 _MARGINAL = 0.75
 #: Entries of the noise that is drawn between returns to Python, where Ctrl-C is heard.
 _BLOCK = 100_000
+#: Long trajectories serve the means, and short ones the tails. Among this many coordinates it is
+#: the R-hat of some tail that takes longest to meet its limit.
+_MANY = 1000
 #: After a divergence the chains start their draws anew with shorter steps, at most so many times.
 _SHORTER, _MOST_SHORTENINGS = 0.75, 3
 
@@ -99,6 +102,8 @@ class _Chains:
                 self._stretch = Stretch.learn(
                     centred[:, :n] / self._unit, centred[:, n:] * self._unit
                 )
+        if n > _MANY:
+            self._tuning[:, 1] += np.log(_SHORTER)
 
     def sample(self, length: int) -> Run:
         """Go on until the chains have this length, and keep evenly spaced draws of all of it."""
@@ -152,7 +157,7 @@ class _Chains:
         kept = np.empty((chains, len(keep), width))
         statistics = np.empty((chains, len(gains), len(STATISTICS)))
         function, size = self._bound.function.ctypes, int(np.clip(_BLOCK // n, 10, 250))
-        may_start_anew = settings.open_ended and not gains.any()
+        may_start_anew = (settings.open_ended or settings.predictions_only) and not gains.any()
         may_start_anew &= self._shortenings < _MOST_SHORTENINGS
         for first in range(0, len(gains), size):
             block = slice(first, first + size)

@@ -60,7 +60,7 @@ class Chain:
         self.placement.draw(self.draw, tables, self.rng)
         return tables
 
-    def update(self, by_value: bool = True) -> None:
+    def update(self, by_value: bool = True, thorough: bool = True) -> None:
         """Draw the parameters, given what was placed; but for silence `by_value`, if false."""
         layout, draw, rng, n_cells = self.layout, self.draw, self.rng, self.layout.cells.shape[1]
         placed, scores = self.placement.placed, self.placement.scores
@@ -72,7 +72,7 @@ class Chain:
         room, unit = room_for(layout, len(occupied)), layout.unit if by_value else self._ignorable
         draw_effects(
             draw.x, layout.at, unit, self._belief, self.centres, cells, counts, members > 0,
-            room, rng,
+            room, thorough, rng,
         )  # fmt: skip
         chances = rng.random(len(self._never_silent))
         draw.x[self._never_silent] = np.interp(chances, self._rate_cdf, _LOGITS)

@@ -184,14 +184,14 @@ def _try(x: np.ndarray, column: Column, term: int) -> float:
 @part
 def _sweep_column(
     x: np.ndarray, column: Column, centres: np.ndarray, live: np.ndarray, belief: np.ndarray,
-    kept: np.ndarray, rng: np.random.Generator,
+    kept: np.ndarray, thorough: bool, rng: np.random.Generator,
 ) -> None:  # fmt: skip
     """Each heavy function is called in one place, since it is compiled anew for every call."""
     at, cells, counts, rows, _, unit, work, fits, _ = column
     size = len(counts) - 1
     start, n_moved = int(rng.random() * size), min(size - 1, _ANSWERS_PER_SWEEP)
     evaluate(x, at, cells, counts, rows, work, fits[0], AFRESH)
-    for turn in range(2 if size > 1 else int(has_stated(x, at))):
+    for turn in range(1 + thorough if size > 1 else int(has_stated(x, at))):
         _move_weights(x, column, live, belief, turn > 0, kept, rng)
     draw_pseudo_counts(x, at, live, rng)
     if x[at[UNSAID]] >= 0:
@@ -209,7 +209,7 @@ def _sweep_column(
                 copy(fits[0, line], fits[1, line])
 
     copy(x[at[VALUE] : at[STATED]], kept[at[VALUE] :])
-    for i in range(len(_MOVES) * (n_moved + 1)):
+    for i in range(len(_MOVES) * (n_moved + 1) * thorough):
         (move, term), turn = _MOVES[i // (n_moved + 1)], i % (n_moved + 1)
         answer = (start + turn) % size if turn < n_moved else size
         if not is_free(unit, at, term):
@@ -278,9 +278,13 @@ def room_for(layout: Layout, n_cells: int) -> tuple[np.ndarray, ...]:
 def draw_effects(
     x: np.ndarray, at: np.ndarray, unit: np.ndarray, belief: np.ndarray, centres: np.ndarray,
     cells: np.ndarray, counts: np.ndarray, live: np.ndarray, room: tuple[np.ndarray, ...],
-    rng: np.random.Generator,
+    thorough: bool, rng: np.random.Generator,
 ) -> None:  # fmt: skip
-    """Sweep every column, given the `counts` of `rows.count`, and then the centres."""
+    """Sweep every column, given the `counts` of `rows.count`, and then the centres.
+
+    Unless `thorough`, only the weights and the effects of single components, classes and sites
+    move. That is what the rows' cells wait for, and under half of the work.
+    """
     x, at, unit, belief = borrowed(x), borrowed(at), borrowed(unit), borrowed(belief)
     centres, cells, live = borrowed(centres), borrowed(cells), borrowed(live)
     work, kept, fits = borrowed(room[0]), borrowed(room[1]), borrowed(room[2])
@@ -297,10 +301,10 @@ def draw_effects(
             share = (own[size, s] + 2 * silent / total) / (rows[s] + 2)
             information[j, s] = rows[s] * share * (1 - share)
         column = Column(at[j], cells, own, rows, information[j], unit, work, fits, absorbed)
-        _sweep_column(x, column, centres, live, belief[first:], kept, rng)
+        _sweep_column(x, column, centres, live, belief[first:], kept, thorough, rng)
         columns.append(column)
         first += size
-    for term in range(len(centres)):
+    for term in range(len(centres) * thorough):
         _move_centre(x, columns, term, centres, kept, rng)
 
     for j, by in ((n_columns, CLASS_OF), (n_columns + 1, SITE_OF)):

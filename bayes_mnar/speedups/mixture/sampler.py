@@ -22,17 +22,20 @@ _STORED, _STORED_BY_A_REFIT = 200, 50
 _WARM_UP, _FIRST_ROUND, _PER_DRAW = 200, 500, 4
 _REFIT_WARM_UP, _REFIT_ROUND = 150, 150
 #: Estimated seconds of one core, for all chains. Past the first, fewer chains run fewer sweeps.
-#: The second ends the doubling.
+#: The second ends the lengthening.
 _FIRST_SECONDS, _MOST_SECONDS = 60.0, 12.0
+_LEAST_GROWTH = 1.3
 #: The components of a long table settle on a sample of its rows first.
 _WARM_UP_ROWS = 5000
+#: One sweep in so many is thorough, in a warm-up and in a refit, which only have to form the kinds.
+_SELDOM = 3
 
 
 def sample(
     layout: Layout, rows: Rows, settings: Settings, rng: np.random.Generator,
     progress: Progress | None,
 ) -> Run:  # fmt: skip
-    """Double the chains' length until the figures have converged, or could not in the time left."""
+    """Lengthen the chains until the figures have converged, or could not in the time left."""
     cost = seconds_per_sweep(layout, rows)
     n_chains, warm_up, sweeps = _plan(settings, cost)
     n_stored = _STORED_BY_A_REFIT if settings.predictions_only else -(-_STORED // n_chains)
@@ -53,9 +56,10 @@ def sample(
                 sizes = [(sweeps, min(n_stored, sweeps), min(n_kept, sweeps))] * n_chains
                 list(pool.map(_Trace.extend, traces, sizes))
                 found = _stacked([trace.kept for trace in traces])
-                if not _is_open(settings) or not _goes_on(found, n_chains * sweeps * cost):
+                growth = _growth(found, n_chains * sweeps * cost) if _is_open(settings) else None
+                if growth is None:
                     break
-                sweeps *= 2
+                sweeps = round(sweeps * growth)
         finally:
             stop.set()
     note = f"Each chain made {sweeps:,} sweeps after {warm_up:,} of warm-up."
@@ -92,16 +96,16 @@ def _plan(settings: Settings, cost: float) -> tuple[int, int, int]:
     return n_chains, int(share * _WARM_UP), int(share * _FIRST_ROUND)
 
 
-def _goes_on(found: Draws, seconds: float) -> bool:
-    """Whether the limits are not met, but might be by the time that is left."""
-    if not found or 2 * seconds > _MOST_SECONDS:
-        return False
+def _growth(found: Draws, seconds: float) -> float | None:
+    """How many times as long to run, if the limits are not met but might be in the time left."""
+    if not found or (room := _MOST_SECONDS / seconds) < _LEAST_GROWTH:
+        return None
     rhat, bulk, tail = mixing(np.concatenate(list(found.values()), axis=2))
     ess = min(bulk.min(), tail.min())
-    if rhat.max() <= MAX_RHAT and ess >= MIN_ESS:
-        return False
     # The least of many estimates from short chains is too low, so it gets the benefit of the doubt.
-    return bool(2 * ess * _MOST_SECONDS / seconds >= MIN_ESS)
+    if (rhat.max() <= MAX_RHAT and ess >= MIN_ESS) or not 2 * ess * room >= MIN_ESS:
+        return None
+    return float(min(max(MIN_ESS / ess, _LEAST_GROWTH), 2, room))
 
 
 def _stacked(chains: list[list[Draws]]) -> Draws:
@@ -129,7 +133,7 @@ class _Trace:
             self.chain.take(part)
             for _ in range(length):
                 self.chain.place(hidden=False)
-                self.chain.update(by_value=next(done) > stages[0][1] // 3)
+                self.chain.update((at := next(done)) > stages[0][1] // 3, at % _SELDOM == 0)
                 if part is rows:
                     self.tick()
 
@@ -145,7 +149,7 @@ class _Trace:
                 self.kept.append(figures(chain.placement, chain.draw, tables, chain.rng))
             if sweep * n_stored // total > len(self.stored):
                 self.stored.append(chain.variables())
-            chain.update()
+            chain.update(thorough=n_kept > 0 or sweep % _SELDOM == 0)
             self.tick()
         self.sweeps = total
 
