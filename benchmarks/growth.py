@@ -20,7 +20,7 @@ from .peers import fit_bambi, indicators
 from .speed import simulate
 
 #: Rows, yes/no predictors and classes: a base, then ten times each.
-SIZES = [(2000, 10, 2), (20_000, 10, 2), (200_000, 10, 2), (2000, 100, 2), (2000, 10, 20)]
+SIZES = [(2000, 10, 2), (20_000, 10, 2), (2000, 100, 2), (2000, 10, 20)]
 
 
 def _fit_and_loo(data: bm.Dataset, model: str) -> None:

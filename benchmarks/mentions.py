@@ -1,7 +1,7 @@
 """How time and memory grow with the cases and the vocabulary of a mention list.
 
     python -m benchmarks.mentions
-    python -m benchmarks.mentions --sizes 1000x200 --models lr_pm
+    python -m benchmarks.mentions --sizes 100000x20000 --models lr_pm --draws 250 --chains 2
 
 Every case mentions about six items, whatever the vocabulary. Each line is measured in a fresh
 process, after a tiny fit that loads the compiled code.
@@ -20,8 +20,9 @@ import bayes_mnar as bm
 
 from .measure import in_new_process, peak_gb, timed
 
-SIZES = ["1000x200", "10000x2000", "100000x20000"]
-MODELS = ["naive_bayes", "naive_bayes_silence", "lr_pm"]
+SIZES = ["1000x200", "10000x2000"]
+MODELS = ["naive_bayes", "naive_bayes_silence", "naive_bayes_pairs", "lr_pm_soft"]
+MODELS += ["random_trees", "boosted_trees", "boosted_ridge"]
 MENTIONS_PER_CASE = 6
 
 
@@ -40,14 +41,15 @@ def simulate(n_cases: int, n_items: int) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def measure(model: str, size: str, draws: int, chains: int) -> dict[str, Any]:
-    warnings.simplefilter("ignore", bm.ConvergenceWarning)  # the table shows R-hat
+    warnings.simplefilter("ignore")  # the table shows convergence
     options = {"draws": draws, "chains": chains, "random_seed": 0, "progressbar": False}
     tiny = simulate(100, 20)
-    bm.fit(bm.Dataset.from_mentions(*tiny, "y"), model, **options).predict_proba(tiny)
+    bm.loo(bm.fit(bm.Dataset.from_mentions(*tiny, "y"), model, draws=10, tune=100), repair=False)
 
     mentions, cases = simulate(*map(int, size.split("x")))
     data, read = timed(lambda: bm.Dataset.from_mentions(mentions, cases, "y"))
     fit, fitting = timed(lambda: bm.fit(data, model, **options))
+    _, scoring = timed(bm.loo, fit, repair=False)
     _, predicting = timed(lambda: fit.predict_proba((mentions, cases)))
     _, hundred = timed(lambda: [fit.predict_proba({"0": True, "1": False}) for _ in range(100)])
     return {
@@ -57,10 +59,11 @@ def measure(model: str, size: str, draws: int, chains: int) -> dict[str, Any]:
         "mentions": len(mentions),
         "read_s": read,
         "fit_s": fitting,
+        "loo_s": scoring,
         "predict_all_s": predicting,
         "one_dict_ms": 10 * hundred,
         "peak_gb": peak_gb(),
-        "r_hat": fit.convergence.rhat,
+        "converged": not fit.problems,
     }
 
 
@@ -68,8 +71,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Growth with the size of a mention list.")
     parser.add_argument("--sizes", nargs="+", default=SIZES, metavar="CASESxITEMS")
     parser.add_argument("--models", nargs="+", default=MODELS)
-    parser.add_argument("--draws", type=int, default=250)
-    parser.add_argument("--chains", type=int, default=2)
+    parser.add_argument("--draws", type=int, default=1000)
+    parser.add_argument("--chains", type=int, default=4)
     args = parser.parse_args()
     jobs = [(model, size, args.draws, args.chains) for model in args.models for size in args.sizes]
     rows = []

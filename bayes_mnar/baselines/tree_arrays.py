@@ -8,6 +8,7 @@ import numpy as np
 
 from ..builders.specification import Arrays
 from ..numerics.jit import checked
+from ..numerics.parallel import map_chunks
 
 
 class Tree(NamedTuple):
@@ -75,7 +76,10 @@ def member_totals(x: np.ndarray, trees: Arrays) -> np.ndarray:
 def total(x: np.ndarray, trees: Arrays) -> np.ndarray:
     """The ``[row, class]`` sum of the leaves that ``[row, feature]`` rows reach."""
     parts = ("roots", "feature", "threshold", "children", "value")
-    return _total(x, *(trees[f"tree_{part}"] for part in parts))
+    arrays = [trees[f"tree_{part}"] for part in parts]
+    # Every tree reads every row of a chunk, so that should stay in the processor's cache.
+    width = max(16 * x.shape[1], 1024)
+    return np.concatenate(map_chunks(lambda rows: _total(x[rows], *arrays), len(x), width))
 
 
 @checked

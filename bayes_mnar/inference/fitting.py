@@ -139,8 +139,7 @@ def fit_all(
     for name, builder in _by_name(registry.names() if models is None else models, data).items():
         reason = builder.refusal(data)
         if models is None:
-            seldom = registry.on_request(name, len(data.schema.columns))
-            reason = seldom or reason or builder.left_out(data)
+            reason = registry.on_request(name, data) or reason or builder.left_out(data)
         if reason is None:
             chosen[name] = builder
             continue

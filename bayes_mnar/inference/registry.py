@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..builders.specification import Specification
+    from ..io.dataset import Dataset
 
 #: What `fit`, the command line and the estimator use unless told otherwise.
 DEFAULT = "lr_pm_soft"
@@ -41,6 +42,8 @@ _ON_REQUEST |= {"selection_nb", "selection_logistic", "selection_table"}
 _ON_REQUEST |= {"impute_logistic", "impute_lda", "pattern_logistic"}
 #: With this few predictors they are quick, and they are the papers' own setting.
 _FEW_PREDICTORS = 3
+#: Up to this many levels × classes, the paper's network stands in for a mixture that is too slow.
+_FEW_LEVELS = 200
 _registered: dict[str, Specification] = {}
 
 
@@ -56,9 +59,12 @@ def names() -> list[str]:
     return [*_BUILT_IN, *_registered]
 
 
-def on_request(name: str, n_predictors: int) -> str | None:
+def on_request(name: str, data: Dataset) -> str | None:
     """Say why `fit_all` fits this model only if it is named."""
-    if name in _ON_REQUEST and n_predictors > _FEW_PREDICTORS:
+    is_narrow = len(data.schema.classes) * len(data.schema.level_column) <= _FEW_LEVELS
+    if name == "selection_nb" and is_narrow and resolve("selection_mixture").left_out(data):
+        return None
+    if name in _ON_REQUEST and len(data.schema.columns) > _FEW_PREDICTORS:
         return "It seldom improves the stack. Name it to fit it."
     return None
 

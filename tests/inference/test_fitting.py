@@ -93,6 +93,13 @@ def test_fit_all_accounts_for_every_model():
     assert {"lr_pm", "selection_table"} <= set(fits)
 
 
+def test_where_the_mixture_is_too_slow_another_selection_network_stands_in(monkeypatch):
+    votes = bm.Dataset(bm.datasets.house_votes(), "party")
+    assert "Name it" in registry.on_request("selection_nb", votes)
+    monkeypatch.setattr("bayes_mnar.builders.selection_mixture._MANY_ROWS", 100)
+    assert registry.on_request("selection_nb", votes) is None
+
+
 class Count(bm.Builder):
     """A user's model: the log odds follow the number of reports."""
 

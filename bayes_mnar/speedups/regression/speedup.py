@@ -20,8 +20,9 @@ class OfRegression(SpeedUp[Regression]):
         return regression_sampler(self.builder, data, state)
 
     def scorer(self, draws: Arrays, schema: Schema, state: Arrays) -> Scorer:
-        scores = _of_two_classes if len(schema.classes) == 2 else linear_scores
-        weights = self.builder.weight_draws(draws)
+        scores, weights = linear_scores, self.builder.weight_draws(draws)
+        if len(schema.classes) == 2:
+            scores, weights = _of_two_classes, weights[:, 1:].copy()
 
         def score(reports: Reports) -> np.ndarray:
             return scores(self.builder.design(reports, schema, state), weights)
@@ -30,7 +31,7 @@ class OfRegression(SpeedUp[Regression]):
 
 
 def _of_two_classes(design: csr_array, weights: np.ndarray) -> np.ndarray:
-    """The first class's weights are zero, and need no product."""
-    scores = np.empty((design.shape[0], *weights.shape[1:]))
-    scores[:, 0], scores[:, 1:] = 0.0, linear_scores(design, weights[:, 1:])
+    """The first class's weights are zero, so only the second's are given."""
+    scores = np.empty((design.shape[0], 2, weights.shape[2]))
+    scores[:, 0], scores[:, 1:] = 0.0, linear_scores(design, weights)
     return scores
