@@ -50,13 +50,15 @@ def starts(model: pm.Model, pilot: Pilot) -> list[Start]:
     left = np.maximum.accumulate(np.where(beyond, 0, alone)[:, ::-1], axis=1)[:, ::-1]
     parted = np.where(np.where(beyond, right, left) > alone + _BARRIER, alone, np.inf)
     split = np.flatnonzero(np.isfinite(parted).any(axis=1))
-    if not len(split):
+    # The approximation can miss the barrier beside a rare answer, but not that there is a conflict.
+    in_conflict = alone.min(axis=1) > _BARRIER
+    if not len(split) and not in_conflict.any():
         return [{}]
     split = split[np.argsort(-alone[split].min(axis=1))[:_MOST_ITEMS]]
 
-    lam, other = np.full(n, 0.5), _GRID[parted[split].argmin(axis=1)]
-    lam[split] = _GRID[best[split]]
-    while True:  # Related items decide each other's modes, so change one at a time.
+    lam, other = np.where(in_conflict, _GRID[best], 0.5), _GRID[parted[split].argmin(axis=1)]
+    lam[split], gaps = _GRID[best[split]], np.zeros(0)
+    while len(split):  # Related items decide each other's modes, so change one at a time.
         changed = np.where(np.eye(len(split), dtype=bool), other, lam[split])
         gaps = depth(np.tile(split, (len(split), 1)), changed) - depth(split, lam[split])
         if gaps[at := gaps.argmin()] > -1e-6:
