@@ -270,7 +270,7 @@ def _add_sampling(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--tune", type=_at_least(1), metavar="N", help="warm-up draws per chain")
     group.add_argument("--chains", type=_at_least(1), metavar="N", help="number of chains")
     group.add_argument(
-        "--target-accept", type=_share, metavar="PROB", help="NUTS's acceptance rate"
+        "--target-accept", type=_share, metavar="PROB", help="the chains' acceptance rate"
     )
     group.add_argument("--cores", type=_at_least(1), metavar="N", help="chains to run at once")
     group.add_argument(

@@ -28,7 +28,7 @@ class Posterior:
     coords: dict[str, list[Any]]
     #: One of `_METHODS`. "conjugate" stands for any independent draws.
     method: str
-    #: NUTS's ``[chain, draw]`` statistics.
+    #: The sampler's ``[chain, draw]`` statistics.
     statistics: dict[str, np.ndarray] = field(default_factory=dict)
     #: What the sampler did beyond its settings.
     notes: tuple[str, ...] = ()

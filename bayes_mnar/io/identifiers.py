@@ -34,7 +34,6 @@ _ID = re.compile(
     r"(first|last|full|sur|family|given|fore) ?name|e ?mail|nhs (no|number)|"
     rf"medical record (no|number))|(id|name) (of )?({_PERSON})|id|pid|name"
 )
-_PERSON_WORD = re.compile(_PERSON)
 _ID = re.compile(
     rf"(.* )?(id|uuid|guid|identifier|rownames|seqn|({_RECORD}) ?(id|no|nr|nbr|number))|"
     r"id .*|unnamed \d+"

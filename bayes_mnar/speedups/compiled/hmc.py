@@ -1,7 +1,7 @@
 """Hamiltonian Monte Carlo with trajectories of a learned, jittered length, on a native density.
 
-For a regression it needs about half the gradients of NUTS, which builds twice
-the trajectory that it uses. The chains pool their warm-up, and can be continued.
+For a regression it needs about half the gradients of NUTS, which builds twice the trajectory that
+it uses. The chains pool their warm-up, and can be continued.
 """
 
 from typing import Any
@@ -25,7 +25,7 @@ _MARGINAL = 0.75
 _BLOCK = 100_000
 #: Long trajectories serve the means, and short ones the tails. Among this many coordinates it is
 #: the R-hat of some tail that takes longest to meet its limit.
-_MANY = 1000
+_MANY, _LENGTH_AMONG_MANY = 1000, 0.75
 #: After a divergence the chains start their draws anew with shorter steps, at most so many times.
 _SHORTER, _MOST_SHORTENINGS = 0.75, 3
 
@@ -87,23 +87,24 @@ class _Chains:
             gains = 1.5 / (np.arange(length) + 3) ** 0.7
             states, statistics = self._run(gains, np.arange(length // 4, length), 2 * n)
             self._tuning[:] = self._tuning.mean(axis=0)
-            if window == len(lengths) - 1 or statistics[:, length // 4 :, 4].sum() < 8:
-                continue
-            variances = np.sqrt(states.var(axis=1).mean(axis=0)).clip(1e-12)
-            sd, given_others = variances[:n], 1 / variances[n:]
-            # Chains that are still on their way have travelled far more than an sd.
-            power = 0.5 if window < 2 else _MARGINAL
-            self._unit = sd**power * given_others ** (1 - power)
+            if window < len(lengths) - 1 and statistics[:, length // 4 :, 4].sum() >= 8:
+                self._learn_metric(states, is_settled=window >= 2)
+        if n > _MANY:
+            self._tuning[:, 1] += np.log(_LENGTH_AMONG_MANY)
+
+    def _learn_metric(self, states: np.ndarray, is_settled: bool) -> None:
+        """From ``[chain, iteration, ·]`` points, each followed by its gradient."""
+        centred = (states - states.mean(axis=1, keepdims=True)).reshape(-1, states.shape[2])
+        points, gradients = np.split(centred, 2, axis=1)
+        sd, given_others = points.std(axis=0).clip(1e-12), 1 / gradients.std(axis=0).clip(1e-12)
+        # Chains that are still on their way have travelled far more than an sd.
+        power = _MARGINAL if is_settled else 0.5
+        self._unit = sd**power * given_others ** (1 - power)
+        if is_settled:
             # Among many weights the step is short, so the few scales can afford larger units.
             room = np.minimum(2 * sd, 0.8 * given_others / np.exp(self._tuning[0, 0]))
-            if window >= 2:
-                self._unit = np.maximum(self._unit, room * self._density.is_scalar)
-                centred = (states - states.mean(axis=1, keepdims=True)).reshape(-1, 2 * n)
-                self._stretch = Stretch.learn(
-                    centred[:, :n] / self._unit, centred[:, n:] * self._unit
-                )
-        if n > _MANY:
-            self._tuning[:, 1] += np.log(_SHORTER)
+            self._unit = np.maximum(self._unit, room * self._density.is_scalar)
+            self._stretch = Stretch.learn(points / self._unit, gradients * self._unit)
 
     def sample(self, length: int) -> Run:
         """Go on until the chains have this length, and keep evenly spaced draws of all of it."""
@@ -165,19 +166,12 @@ class _Chains:
 
             def go_on(c: int, block: slice = block, n_its: int = length, at: Any = wanted) -> None:
                 rng, states = self._rngs[c], np.empty((n_its, 2 * n + 1))
-                tuning = (
-                    self._unit,
-                    self._stretch,
-                    self._tuning[c],
-                    gains[block],
-                    settings.target_accept,
-                )
-                random = (
-                    self._stretch.momenta(rng.standard_normal((n_its, n))),
-                    rng.random((n_its, 3)),
-                )
-                given = function, self._bound.table, self._state[c]
-                advance(*given, *tuning, *random, states, statistics[c, block])
+                noise = self._stretch.momenta(rng.standard_normal((n_its, n)))
+                advance(
+                    function, self._bound.table, self._state[c], self._unit, self._stretch,
+                    self._tuning[c], gains[block], settings.target_accept, noise,
+                    rng.random((n_its, 3)), states, statistics[c, block],
+                )  # fmt: skip
                 kept[c, at] = states[keep[at] - block.start, :width]
 
             map_threads(go_on, range(chains), settings.cores)

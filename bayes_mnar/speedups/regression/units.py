@@ -1,4 +1,4 @@
-"""Coordinates in which NUTS finds a regression's weights easy.
+"""Coordinates in which a sampler finds a regression's weights easy.
 
 A weight with a learned scale mixes well in non-centred form when its data are weak, and in centred
 form when they are strong. Sampling each weight in units of its approximate posterior standard
