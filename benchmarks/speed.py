@@ -8,6 +8,7 @@ disk caches on other data. The peers need the extra `peers`, and Stan needs CmdS
 
 import argparse
 import warnings
+from importlib import import_module
 from typing import Any
 
 import arviz as az
@@ -58,6 +59,7 @@ def _measure(tool: str, shape: tuple[int, int, float], seed: int) -> dict[str, f
     if tool == "bayes_mnar":
         run, given = _ours, [frame]
         _ = bm.Dataset, bm.fit, bm.loo, bm.LRPlusMinus  # These names import their modules.
+        import_module("bayes_mnar.speedups.regression.sampler")
     else:
         x = frame.drop(columns="y").to_numpy()
         run, given = PEERS[tool](), [x == 1, x == 0, frame["y"].to_numpy()]
