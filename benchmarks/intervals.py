@@ -23,6 +23,7 @@ MODELS = [
     "naive_bayes_pairs",
     "boosted_trees",
     "boosted_ridge",
+    "random_trees",
 ]
 _SAMPLES, _ROWS = 20, 500
 
