@@ -29,7 +29,7 @@ class RandomTrees(Calibrated):
     Parameters
     ----------
     trees
-        How many.
+        How many, rounded up so that each choice of folds has as many.
     leaves
         The most that a tree may have.
     seed
@@ -57,11 +57,8 @@ class RandomTrees(Calibrated):
             for other in others:
                 rows[other.judged] -= other.judged_rows
             seen = np.asfortranarray(x[rows > 0]), data.y[rows > 0], rows[rows > 0]
-            seeds, trees = (
-                np.random.default_rng([self.seed, *lacked]).integers(2**31, size=n_trees),
-                [],
-            )
-            for seed, cut in zip(seeds, cycle(["random", "best"])):
+            rng, trees = np.random.default_rng([self.seed, *lacked]), []
+            for seed, cut in zip(rng.integers(2**31, size=n_trees), cycle(["random", "best"])):
                 tree = ExtraTreeClassifier(
                     splitter=cut, max_leaf_nodes=self.leaves, random_state=seed
                 )
@@ -74,10 +71,7 @@ class RandomTrees(Calibrated):
             state |= mean_of_members(map_threads(grow, groves))
         lacks = np.array([[at in lacked for at in range(len(members))] for lacked in groves])
         state["without_fold"] = lacks / lacks.sum(axis=0)
-        votes = [
-            member_totals(x[member.judged], state) @ weights
-            for member, weights in zip(members, state["without_fold"].T, strict=True)
-        ]
+        votes = [_without_each_fold(x[m.judged], state)[..., at] for at, m in enumerate(members)]
         return state, _opinions(judged_by(members, votes), class_shares(data))
 
     def opinions(self, reports: Reports, schema: Schema, state: Arrays) -> np.ndarray:
@@ -86,9 +80,13 @@ class RandomTrees(Calibrated):
     def member_opinions(self, reports: Reports, schema: Schema, state: Arrays) -> np.ndarray | None:
         if "without_fold" not in state:
             return None
-        votes = member_totals(tree_features(reports, schema, state), state)
-        votes = votes @ state["without_fold"]
+        votes = _without_each_fold(tree_features(reports, schema, state), state)
         return _opinions(votes, state["shares"][:, None])
+
+
+def _without_each_fold(x: np.ndarray, state: Arrays) -> np.ndarray:
+    """The ``[row, class, fold]`` mean votes of the trees that lack each fold."""
+    return member_totals(x, state) @ state["without_fold"]
 
 
 def _opinions(votes: np.ndarray, shares: np.ndarray) -> np.ndarray:
