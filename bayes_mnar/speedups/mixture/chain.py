@@ -12,6 +12,7 @@ from .effects_step import draw_effects, room_for
 from .scores_step import draw_means, draw_precision, offer_means, sum_scores
 
 _LOGITS = np.linspace(-6, 12, 1801) * RATE_SD
+_WIDE = 1.0  # the logit of a scale
 
 
 class Chain:
@@ -60,8 +61,17 @@ class Chain:
         self.placement.draw(self.draw, tables, self.rng)
         return tables
 
-    def update(self, by_value: bool = True, thorough: bool = True) -> None:
-        """Draw the parameters, given what was placed; but for silence `by_value`, if false."""
+    def form_kinds(self) -> None:
+        """A step of the early warm-up, in which only the kind of case may explain silence.
+
+        Silence by value would stand in for the kinds, and stay. And from a small scale of the
+        kinds' own effects, a chain takes thousands of sweeps to gather the rows that say little.
+        """
+        self.draw.x[self.layout.places["scale"][:, CASE]] = self.centres[CASE] = _WIDE
+        self.update(thorough=False, unit=self._ignorable)
+
+    def update(self, thorough: bool = True, unit: np.ndarray | None = None) -> None:
+        """Draw the parameters, given what was placed: those that `unit` leaves free."""
         layout, draw, rng, n_cells = self.layout, self.draw, self.rng, self.layout.cells.shape[1]
         placed, scores = self.placement.placed, self.placement.scores
         occupied, counts = count(self.placement.rows, placed, n_cells, layout.starts[-1])
@@ -69,7 +79,7 @@ class Chain:
         members = np.bincount(cells[0], counts[-1], layout.n_components)
         share = rng.standard_gamma(members + SHARE_COUNT / len(members))
         draw.share = share / share.sum()
-        room, unit = room_for(layout, len(occupied)), layout.unit if by_value else self._ignorable
+        room, unit = room_for(layout, len(occupied)), layout.unit if unit is None else unit
         draw_effects(
             draw.x, layout.at, unit, self._belief, self.centres, cells, counts, members > 0,
             room, thorough, rng,

@@ -45,6 +45,8 @@ from .proposals import (
     Column,
     centre_scale,
     is_free,
+    nudged,
+    propose_afresh,
     propose_class,
     propose_rate,
     propose_scale,
@@ -64,7 +66,7 @@ _MEMBERS = (
     (SITE, SITE_OF),
     (SITE_VALUE, SITE_OF),
 )
-_OF_CLASS, _OF_RATE, _OF_VALUE, _OF_SCALE = np.arange(4)
+_OF_CLASS, _OF_RATE, _OF_VALUE, _OF_SCALE, _OF_ALL = np.arange(5)
 #: The other moves, and their terms. Those that leave the answers' tables stale come last.
 _MOVES = (
     *((_OF_SCALE, term) for term in (CASE, CLASS, SITE, SITE_VALUE)),
@@ -73,6 +75,7 @@ _MOVES = (
     (_OF_RATE, SITE),
     (_OF_VALUE, VALUE),
     (_OF_SCALE, VALUE),
+    (_OF_ALL, VALUE),
     (_OF_SCALE, TILT),
     (_OF_SCALE, SITE_TILT),
 )
@@ -143,8 +146,7 @@ def _move_members(
     for i in range(n):
         if unit[first + i]:
             if step[i]:
-                step[i] = 2.4 * rng.standard_normal() / np.sqrt(step[i] + 1 / sd**2)
-                change[i] = -step[i] * (x[first + i] + step[i] / 2) / sd**2
+                step[i] = nudged(x[first + i], sd, step[i], rng) - x[first + i]
                 x[first + i] += step[i]
             else:
                 x[first + i] = sd * rng.standard_normal()
@@ -222,6 +224,8 @@ def _sweep_column(
             prior = propose_class(x, column, rng)
         elif move == _OF_RATE:
             prior = propose_rate(x, column, term == SITE, rng)
+        elif move == _OF_ALL:
+            prior = propose_afresh(x, column, term, centres[term], rng)
         else:
             prior = propose_scale(x, column, term, centres[term], rng)
         if accepts(prior + _try(x, column, term), rng):

@@ -79,6 +79,30 @@ def propose_scale(
 
 
 @part
+def nudged(value: float, sd: float, known: float, rng: np.random.Generator) -> float:
+    """A proposal that keeps the prior Normal(0, `sd`), given a likelihood of precision `known`.
+
+    It is a random walk where the data are strong, and a new draw where they are weak.
+    """
+    share = min(1.0, 4 / (1 + known * sd**2))
+    return np.sqrt(1 - share) * value + np.sqrt(share) * sd * rng.standard_normal()
+
+
+@part
+def propose_afresh(
+    x: np.ndarray, column: Column, term: int, centre: float, rng: np.random.Generator
+) -> float:
+    """Draw a scale and its effects from their prior, which is often all that is known of them."""
+    at, unit = column.at, column.unit
+    x[at[SCALE] + term] = centre + SPREAD * rng.standard_normal()
+    sd = scale(x, at, term)
+    for i in range(at[term], at[term + 1]):
+        if unit[i]:
+            x[i] = sd * unit[i] * rng.standard_normal()
+    return 0.0
+
+
+@part
 def propose_value(x: np.ndarray, column: Column, answer: int, rng: np.random.Generator) -> float:
     """Move an answer's effect, or after the last the slope, by about as much as the data allow."""
     at, cells, counts, rows, information, unit, work, fits, absorbed = column
@@ -98,10 +122,8 @@ def propose_value(x: np.ndarray, column: Column, answer: int, rng: np.random.Gen
         scale(x, at, CLASS),
     )
     known = absorb(direction, cells, information, case_sd, class_sd, absorbed, at[CLASS] - at[CASE])
-    step = 2.4 * rng.standard_normal() / np.sqrt(known + 1 / sd**2)
-    prior = -step * (x[where] + step / 2) / sd**2
-    x[where] += step
-    return prior
+    x[where] = nudged(x[where], sd, known, rng)
+    return 0.0
 
 
 @part

@@ -124,7 +124,6 @@ class _Trace:
     kept: list[Draws] = field(default_factory=list)
 
     def warm_up(self, rows: Rows, sweeps: int) -> None:
-        """The components form first, or silence by value would stand in for them, and stay."""
         stages = [(rows, sweeps)]
         if len(rows.y) > 2 * _WARM_UP_ROWS:
             stages.insert(0, (rows.sample(_WARM_UP_ROWS, self.chain.rng), _WARM_UP))
@@ -133,7 +132,10 @@ class _Trace:
             self.chain.take(part)
             for _ in range(length):
                 self.chain.place(hidden=False)
-                self.chain.update((at := next(done)) > stages[0][1] // 3, at % _SELDOM == 0)
+                if (at := next(done)) <= stages[0][1] // 3:
+                    self.chain.form_kinds()
+                else:
+                    self.chain.update(thorough=at % _SELDOM == 0)
                 if part is rows:
                     self.tick()
 
