@@ -174,9 +174,12 @@ def _averaged(values: csr_array, parents: np.ndarray, table: np.ndarray) -> np.n
 
 @kernel
 def _sum_over_reported(log_p: np.ndarray, reported: np.ndarray) -> np.ndarray:
-    out = np.empty(log_p.shape[:2])
+    out, own = np.empty(log_p.shape[:2]), np.empty(log_p.shape[2])
     for i in range(len(log_p)):
-        parents = np.flatnonzero(reported[i])
         for c in range(log_p.shape[1]):
-            out[i, c] = log_sum_exp(log_p[i, c][parents])
+            n = 0
+            for parent in range(len(own)):
+                own[n] = log_p[i, c, parent]
+                n += reported[i, parent] != 0
+            out[i, c] = log_sum_exp(own[:n])
     return out

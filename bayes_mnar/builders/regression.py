@@ -30,11 +30,12 @@ class Regression(LinearBuilder):
 
     def weight_draws(self, draws: Arrays) -> np.ndarray:
         """`weights` of ``[draw, ...]`` arrays, as ``[feature, class, draw]``."""
-        blocks = [draws[name] for name in self.blocks if name in draws]
-        weights = np.concatenate([draws["w0"][..., None], *blocks], axis=-1).T
-        if weights.ndim == 2:
-            weights = np.stack([np.zeros_like(weights), weights], axis=1)
-        return np.ascontiguousarray(weights)
+        blocks = [draws["w0"][..., None], *(draws[name] for name in self.blocks if name in draws)]
+        n_draws, *classes = draws["w0"].shape
+        n_features = sum(block.shape[-1] for block in blocks)
+        weights = np.zeros((n_features, *(classes or [2]), n_draws))
+        np.concatenate([block.T for block in blocks], out=weights if classes else weights[:, 1])
+        return weights
 
     def intercept(self, data: Dataset, state: Arrays, scale: float = INTERCEPT_SCALE) -> None:
         """Declare ``w0``, after the weights. Its prior is on an average row's score, ``w_mean``."""

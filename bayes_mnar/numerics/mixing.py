@@ -8,11 +8,13 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtri
 
-from .jit import summing
+from .jit import internal, summing
 from .parallel import map_chunks
 
 #: The limits that they recommend.
 MAX_RHAT, MIN_ESS = 1.01, 400
+# numba would compile a function anew for each plain constant, but not for NumPy's.
+_BOTH, _RHAT_ONLY = np.True_, np.False_
 
 
 def mixing(draws: np.ndarray) -> np.ndarray:
@@ -35,7 +37,7 @@ def mean_ess(draws: np.ndarray) -> np.ndarray:
     """The effective sample size for each parameter's mean."""
 
     def work(part: slice) -> list[float]:
-        return [_rhat_and_ess(each, True)[1] for each in _split_chains(draws[:, :, part])]
+        return [_rhat_and_ess(each, _BOTH)[1] for each in _split_chains(draws[:, :, part])]
 
     return np.concatenate(map_chunks(work, draws.shape[2], 4 * draws[:, :, :1].size))
 
@@ -85,12 +87,12 @@ def _of_each(
         ends = ordered[int(0.05 * (n - 1))], ordered[int(0.95 * (n - 1))]
         for i in range(n):
             low[i], high[i] = x[i] <= ends[0], x[i] <= ends[1]
-        rhat, found[1, j] = _rhat_and_ess(scratch[0], True)
-        found[0, j] = max(rhat, _rhat_and_ess(scratch[1], False)[0])
-        found[2, j] = min(_rhat_and_ess(scratch[2], True)[1], _rhat_and_ess(scratch[3], True)[1])
+        rhat, found[1, j] = _rhat_and_ess(scratch[0], _BOTH)
+        found[0, j] = max(rhat, _rhat_and_ess(scratch[1], _RHAT_ONLY)[0])
+        found[2, j] = min(_rhat_and_ess(scratch[2], _BOTH)[1], _rhat_and_ess(scratch[3], _BOTH)[1])
 
 
-@summing
+@internal
 def _by_rank(
     ordered: np.ndarray, order: np.ndarray, quantiles: np.ndarray, out: np.ndarray
 ) -> None:

@@ -51,8 +51,12 @@ def psis(log_lik: np.ndarray, efficiency: float = 1.0) -> Smoothed:
 
 @summing
 def _mean_log1p(b: float, excess: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(excess)):
+    """One logarithm serves four terms, unless their product could overflow."""
+    total, n = 0.0, len(excess) // 4 if abs(b) < 1e70 else 0
+    p, q, r, s = excess[:n], excess[n : 2 * n], excess[2 * n : 3 * n], excess[3 * n :]
+    for i in range(n):
+        total += log((1 - b * p[i]) * (1 - b * q[i]) * (1 - b * r[i]) * (1 - b * s[i]))
+    for i in range(4 * n, len(excess)):
         total += log(1 - b * excess[i])
     return total / len(excess)
 

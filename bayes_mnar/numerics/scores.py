@@ -18,8 +18,9 @@ def _normalise(scores: np.ndarray, out: np.ndarray) -> None:
     n_draws = len(out)
     if len(scores) == 2:
         for s in range(n_draws):
-            first, second = scores[0, s], scores[1, s]
-            out[s] = max(first, second) + log(1.0 + exp(-abs(first - second)))
+            out[s] = exp(-abs(scores[0, s] - scores[1, s]))
+        for s in range(n_draws):
+            out[s] = max(scores[0, s], scores[1, s]) + log(1.0 + out[s])
         return
     top = scores[0].copy()
     for c in range(1, len(scores)):

@@ -1,7 +1,8 @@
-"""``exp``, ``log`` and multiply-adds for numba loops, in a form that LLVM can vectorise.
+"""``exp`` and ``log`` for numba loops, in a form that LLVM can vectorise.
 
 numba calls the C library one number at a time, and those calls are most of the cost of a logistic
-likelihood. These agree with it to about 1e-15 and are several times faster inside a loop.
+likelihood. These agree with it to about 1e-15 and are several times faster inside a loop. One
+loop for each is faster than one for both, whose steps would wait for each other.
 """
 
 import math
@@ -10,7 +11,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba.extending import intrinsic
 
 from .jit import inlined_scalar, summing
@@ -78,27 +78,3 @@ def log_sum_exp(values: np.ndarray) -> float:
     for i in range(len(values)):
         total += exp(values[i] - top)
     return top + np.log(total)
-
-
-@intrinsic
-def add_four(typing_context: Any, target: Any, to: Any, source: Any, at: Any, factor: Any) -> Any:
-    """``target[to:to + 4] += factor * source[at:at + 4]`` for contiguous vectors, unchecked.
-
-    numba vectorises only loops, and a loop over a few classes is too short to gain.
-    """
-
-    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        four = ir.VectorType(ir.DoubleType(), 4)
-
-        def address(i: int) -> Any:
-            data = context.make_array(signature.args[i])(context, builder, args[i]).data
-            return builder.bitcast(builder.gep(data, [args[i + 1]]), four.as_pointer())
-
-        factors = ir.Constant(four, None)
-        for lane in range(4):
-            factors = builder.insert_element(factors, args[4], ir.IntType(32)(lane))
-        product = builder.fmul(factors, builder.load(address(2), align=8), flags=["contract"])
-        total = builder.fadd(builder.load(address(0), align=8), product, flags=["contract"])
-        builder.store(total, address(0), align=8)
-
-    return numba.void(target, numba.int64, source, numba.int64, numba.float64), codegen

@@ -12,6 +12,7 @@ calls once more, so each layer of wrappers would cost as much again to compile.
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pickle import UnpicklingError
 from typing import Any
 
@@ -19,13 +20,16 @@ import numba
 import numpy as np
 from numba.core.errors import TypingError
 from numba.extending import intrinsic
-from pytensor.graph import FunctionGraph, Variable
+from pytensor.graph import Apply, FunctionGraph, Variable
 from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_ensure_cache, numba_typify
+from pytensor.tensor.basic import Split
+from pytensor.tensor.shape import SpecifyShape
 
 from ...builders.parts.graphs import double_precision
 from ...numerics.jit import internal, sweep
 from . import cache
+from .kernel_op import KernelOp
 
 # nutpie's signature: the point's length, then addresses of the point, gradient, logp and table.
 _SIGNATURE = numba.int64(*[numba.int64] * 5)
@@ -101,13 +105,22 @@ def _source(signature: Signature, graph: FunctionGraph) -> tuple[str, dict[str, 
         if graph.clients[array]:
             lines.append(f"{label(array)} = carray(pointer({address}), ({shape}), np.{dtype})")
         at += 1 + array.ndim
-    for i, node in enumerate(graph.toposort()):
-        names[f"op{i}"] = numba_funcify_ensure_cache(node.op, node=node, ofg_memo={})[0]
-        inputs, outputs = (", ".join(map(label, each)) for each in (node.inputs, node.outputs))
-        lines.append(f"{outputs} = op{i}({inputs})")
+
+    def call(node: Apply) -> str:
+        inputs, outputs = [*map(label, node.inputs)], ", ".join(map(label, node.outputs))
+        if view := _view(node, inputs):
+            return f"{outputs} = {view}"
+        name = f"op{len(names)}"
+        if isinstance(node.op, KernelOp):
+            names[name] = type(node.op).function
+        else:
+            names[name] = numba_funcify_ensure_cache(node.op, node=node, ofg_memo={})[0]
+        return f"{outputs} = {name}({', '.join(inputs)})"
 
     returned = [*map(label, graph.outputs)]
     first = 1 + len(signature.parts) if signature.density else 0
+    nodes, for_results = graph.toposort(), _needed(graph, graph.outputs[first:])
+    lines += [call(node) for node in nodes if node in for_results]
     lines.append(f"if t[0] == {MEASURE}:")
     for result, rank in zip(returned[first:], signature.result_ranks, strict=True):
         lines += [f"    t[{at + axis}] = {result}.shape[{axis}]" for axis in range(rank)]
@@ -116,6 +129,7 @@ def _source(signature: Signature, graph: FunctionGraph) -> tuple[str, dict[str, 
     lines += [f"    to = write({result}, to)" for result in returned[first:]]
     lines.append(f"    return {DONE}")
     if signature.density:
+        lines += [call(node) for node in nodes if node not in for_results]
         lines += [f"write({returned[0]}, logp)", "to = gradient"]
         lines += [f"to = write({gradient}, to)" for gradient in returned[1:first]]
         lines += ["if not (finite(logp, 1) and finite(gradient, n)):", f"    return {_DIVERGED}"]
@@ -124,6 +138,28 @@ def _source(signature: Signature, graph: FunctionGraph) -> tuple[str, dict[str, 
         f"t = carray(pointer(table), {at}, np.int64)",
     ]
     return "\n    ".join([*head, *lines, "return 0"]), names
+
+
+def _view(node: Apply, inputs: list[str]) -> str | None:
+    """An expression for an operation that only looks at an array, and takes seconds to compile."""
+    if isinstance(node.op, SpecifyShape):
+        return inputs[0]
+    if not isinstance(node.op, Split):
+        return None
+    (array, sizes), before = inputs, ":, " * node.op.axis
+    ends = [*accumulate((f" + {sizes}[{i}]" for i in range(len(node.outputs))), initial="0")]
+    return ", ".join(f"{array}[{before}{start}:{stop}]" for start, stop in pairwise(ends))
+
+
+def _needed(graph: FunctionGraph, outputs: Sequence[Variable]) -> set[Apply]:
+    """What must run for some outputs: that includes whatever reads an array that they overwrite."""
+    before, needed = graph.orderings(), set()
+    waiting = [output.owner for output in outputs]
+    while waiting:
+        if (node := waiting.pop()) is not None and node not in needed:
+            needed.add(node)
+            waiting += [*(x.owner for x in node.inputs), *before.get(node, ())]
+    return needed
 
 
 @intrinsic

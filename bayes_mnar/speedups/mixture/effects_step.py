@@ -26,7 +26,7 @@ from ...builders.parts.mixture.blocks import (
 )
 from ...builders.parts.mixture.layout import Layout
 from ...builders.parts.mixture.priors import CENTRE, CENTRE_SD, RATE_SD, SPREAD
-from ...numerics.jit import borrowed, kernel, part
+from ...numerics.jit import borrowed, inlined, kernel, part
 from ...numerics.vector import exp
 from .answers_step import accepts, draw_pseudo_counts, draw_stated, draw_weights, propose_collapsed
 from .likelihood import (
@@ -88,7 +88,7 @@ def copy(source: np.ndarray, target: np.ndarray) -> None:
         target[i] = source[i]
 
 
-@part
+@inlined
 def _move_weights(
     x: np.ndarray, column: Column, live: np.ndarray, belief: np.ndarray, together: bool,
     kept: np.ndarray, rng: np.random.Generator,
@@ -130,7 +130,7 @@ def _move_weights(
                 fits[0, line, s] = fits[1, line, s]
 
 
-@part
+@inlined
 def _move_members(
     x: np.ndarray, column: Column, first: int, n: int, by: int, sd: float, answer: int,
     tilting: bool, rng: np.random.Generator,
@@ -183,7 +183,7 @@ def _try(x: np.ndarray, column: Column, term: int) -> float:
     return change
 
 
-@part
+@inlined
 def _sweep_column(
     x: np.ndarray, column: Column, centres: np.ndarray, live: np.ndarray, belief: np.ndarray,
     kept: np.ndarray, thorough: bool, rng: np.random.Generator,
@@ -240,7 +240,7 @@ def _sweep_column(
             centre_scale(x, at, unit, each, centres[each], live, rng)
 
 
-@part
+@inlined
 def _move_centre(
     x: np.ndarray, columns: list[Column], term: int, centres: np.ndarray, kept: np.ndarray,
     rng: np.random.Generator,

@@ -14,7 +14,7 @@ from scipy.special import logit
 
 from ...builders.parts.shrinkage import information
 from ...numerics.logistic import curvature
-from ..compiled.coordinates import Start
+from ..compiled.coordinates import COORDINATE, Start
 from .pilot import Pilot
 
 _GRID = np.linspace(0, 1, 11)
@@ -67,8 +67,8 @@ def starts(model: pm.Model, pilot: Pilot) -> list[Start]:
     close = gaps < _GAP + _ERROR * alone[split].min(axis=1)
     second = lam.copy()
     second[split[close]] = other[close]
-    name = model.rvs_to_values[model["lam"]].name
-    return [{name: logit(x.clip(0.02, 0.98))} for x in ([lam, second] if close.any() else [lam])]
+    modes = [lam, second] if close.any() else [lam]
+    return [{"lam" + COORDINATE: logit(x.clip(0.02, 0.98))} for x in modes]
 
 
 def _covariance(pilot: Pilot, n: int) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:

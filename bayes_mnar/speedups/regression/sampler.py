@@ -23,7 +23,7 @@ from .units import Units
 def regression_sampler(builder: Regression, data: Dataset, state: Arrays) -> Sampler:
     def log_odds(draws: Arrays) -> np.ndarray:
         weights = builder.weight_draws(draws)
-        return weights[:, 1:] - weights[:, :1]
+        return weights - weights[:, :1]
 
     pilot = Pilot(builder.design(data.reports, data.schema, state), data)
     model = sampled_model(builder, pilot, state)
@@ -41,7 +41,7 @@ def sampled_model(builder: Regression, pilot: Pilot, state: Arrays) -> pm.Model:
         weights = builder.weights(model.named_vars)
         log_odds = weights if weights.ndim == 1 else (weights[1:] - weights[0]).T
         # They have names, so that a surrogate can swap them.
-        arrays = regression_data(pilot.design, data.y, data.counts)
+        arrays = regression_data(pilot.design, data.y, data.counts, len(data.schema.classes))
         shared = [pytensor.shared(x, name=name) for name, x in arrays.items()]
         pm.Potential("cells", softmax_likelihood(log_odds, *shared))
     return model

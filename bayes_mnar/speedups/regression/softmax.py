@@ -10,12 +10,16 @@ import numpy as np
 from pytensor.tensor import TensorVariable
 from scipy.sparse import csr_array
 
-from ...numerics.jit import kernel
-from ...numerics.vector import add_four, exp, log
+from ...numerics import lanes
+from ...numerics.jit import internal, kernel
+from ...numerics.lanes import sparse_product
+from ...numerics.vector import exp, log
 from ..compiled.kernel_op import KernelOp
 
 
-def regression_data(design: csr_array, y: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
+def regression_data(
+    design: csr_array, y: np.ndarray, counts: np.ndarray, n_classes: int
+) -> dict[str, np.ndarray]:
     """The inputs of `softmax_likelihood` after the weights, with an empty quadratic term.
 
     A constant first feature takes over each feature that is 1 in most rows, such as a symptom that
@@ -27,110 +31,117 @@ def regression_data(design: csr_array, y: np.ndarray, counts: np.ndarray) -> dic
     design = design - csr_array(np.ones((len(y), 1))) @ csr_array(usual[None] * 1.0)
     # Among rows of one length, the processor foresees where each ends.
     order = np.argsort(np.diff(design.indptr), kind="stable")
-    design, y, counts = design[order], y[order], counts[order]
-    return {
-        # Unsigned indices spare numba its test for negative ones.
-        "row_start": design.indptr.astype(np.uint64),
-        "feature": design.indices.astype(np.uint32),
-        "value": design.data.astype(float),
-        "y": y.astype(np.int64),
-        "counts": counts.astype(float),
+    design = design[order]
+    data = {
         "usual": np.flatnonzero(usual).astype(np.int64),
         "tilt": np.zeros(0),
         "curvature": np.zeros((0, 0)),
+        "y": y[order].astype(np.int64),
+        "counts": counts[order].astype(float),
+    }
+    data |= _compressed("row", design)
+    return data | (_compressed("feature", csr_array(design.T)) if n_classes > 2 else {})
+
+
+def _compressed(name: str, matrix: csr_array) -> dict[str, np.ndarray]:
+    """Unsigned indices spare numba its test for negative ones. Values that are all 1 are left out."""
+    return {
+        f"{name}_starts": matrix.indptr.astype(np.uint64),
+        f"{name}_entries": matrix.indices.astype(np.uint32),
+        f"{name}_values": np.zeros(0) if (matrix.data == 1).all() else matrix.data.astype(float),
     }
 
 
-@kernel
+@internal
 def _two_classes(
-    weights: np.ndarray,
-    row_start: np.ndarray,
-    feature: np.ndarray,
-    value: np.ndarray,
-    y: np.ndarray,
-    counts: np.ndarray,
-    gradient: np.ndarray,
-) -> float:
+    weights: np.ndarray, gradient: np.ndarray, y: np.ndarray, counts: np.ndarray,
+    starts: np.ndarray, feature: np.ndarray, value: np.ndarray,
+) -> float:  # fmt: skip
     n = len(y)
     odds, terms = np.empty(n), np.empty(n)
     for i in range(n):
         total = 0.0
-        for at in range(row_start[i], row_start[i + 1]):
-            total += value[at] * weights[feature[at]]
+        for at in range(starts[i], starts[i + 1]):
+            total += (value[at] if len(value) else 1.0) * weights[feature[at]]
         odds[i] = total
     for i in range(n):
+        terms[i] = exp(-abs(odds[i]))
+    for i in range(n):
         sign = 1.0 if y[i] == 1 else -1.0
-        margin = sign * odds[i]
-        small = exp(-abs(margin))
+        margin, small = sign * odds[i], terms[i]
         terms[i] = counts[i] * (min(margin, 0.0) - log(1.0 + small))
         odds[i] = counts[i] * sign * (small if margin > 0 else 1.0) / (1.0 + small)
     total = 0.0
     for i in range(n):
         total += terms[i]
         residual = odds[i]
-        for at in range(row_start[i], row_start[i + 1]):
-            gradient[feature[at]] += value[at] * residual
+        for at in range(starts[i], starts[i + 1]):
+            gradient[feature[at]] += (value[at] if len(value) else 1.0) * residual
     return total
 
 
-@kernel
-def _many_classes(
-    weights: np.ndarray,
-    row_start: np.ndarray,
-    feature: np.ndarray,
-    value: np.ndarray,
-    y: np.ndarray,
-    counts: np.ndarray,
-    gradient: np.ndarray,
+@internal
+def _residuals(
+    scores: np.ndarray, n_classes: int, width: int, y: np.ndarray, counts: np.ndarray
 ) -> float:
-    n, (n_features, n_odds) = len(y), weights.shape
-    width = n_odds + 4 - n_odds % 4  # the first class, the others, then padding
-    padded, sums = np.zeros(n_features * width), np.zeros(n_features * width)
-    for j in range(n_features):
-        for c in range(n_odds):
-            padded[j * width + c + 1] = weights[j, c]
+    """Replace flat ``[row, width]`` scores by the log likelihood's slopes in them, and return it.
 
-    scores, norms, total = np.zeros(n * width), np.empty(n), 0.0
-    for i in range(n):
-        for at in range(row_start[i], row_start[i + 1]):
-            start, factor = np.int64(feature[at]) * width, value[at]
-            for c in range(0, width, 4):
-                add_four(scores, i * width + c, padded, start + c, factor)
-    # The first class's zero keeps the sums from underflowing, and overflow is rare.
-    huge = False
+    The first class's score is zero, and so are those past the classes.
+    """
+    n, huge, total = len(y), False, 0.0
+    # That first zero keeps the sums from underflowing, and overflow is rare.
     for at in range(n * width):
         huge |= scores[at] > 600
     for i in range(n):
         if huge:
-            top = scores[i * width : (i + 1) * width].max()
-            for c in range(width):
-                scores[i * width + c] -= top
+            top = 0.0
+            for at in range(i * width, i * width + n_classes):
+                top = max(top, scores[at])
+            for at in range(i * width, i * width + n_classes):
+                scores[at] -= top
         total += counts[i] * scores[np.uint64(i * width + y[i])]
     for at in range(n * width):
         scores[at] = exp(scores[at])
+    norms = np.empty(n)
     for i in range(n):
-        norm = 0.0
-        for c in range(n_odds + 1):
-            norm += scores[np.uint64(i * width + c)]
-        scores[np.uint64(i * width + y[i])] -= norm
-        norms[i] = norm
+        sums = lanes.zeros()
+        for at in range(i * width, (i + 1) * width, 4):
+            sums = lanes.add(scores, at, 1.0, sums)
+        norms[i] = lanes.sum_of(sums) - (width - n_classes)
     for i in range(n):
-        residual = -counts[i] / norms[i]
-        for at in range(row_start[i], row_start[i + 1]):
-            start, factor = np.int64(feature[at]) * width, residual * value[at]
-            for c in range(0, width, 4):
-                add_four(sums, start + c, scores, i * width + c, factor)
+        factor = -counts[i] / norms[i]
+        for at in range(i * width, (i + 1) * width, 4):
+            lanes.put(scores, at, lanes.add(scores, at, factor, lanes.zeros()))
     for i in range(n):
         norms[i] = counts[i] * log(norms[i])
-    total -= norms.sum()
+    for i in range(n):
+        scores[np.uint64(i * width + y[i])] += counts[i]
+        total -= norms[i]
+    return total
 
+
+@internal
+def _many_classes(
+    weights: np.ndarray, gradient: np.ndarray, y: np.ndarray, counts: np.ndarray,
+    *design: np.ndarray,
+) -> float:  # fmt: skip
+    """The ``design`` is compressed by rows, and then by features."""
+    n_features, n_odds = weights.shape
+    width = n_odds + 4 - n_odds % 4  # the first class, the others, then padding
+    padded = np.zeros(n_features * width)
+    for j in range(n_features):
+        for c in range(n_odds):
+            padded[j * width + c + 1] = weights[j, c]
+    scores = sparse_product(design[0], design[1], design[2], padded, width)
+    total = _residuals(scores, n_odds + 1, width, y, counts)
+    sums = sparse_product(design[3], design[4], design[5], scores, width)
     for j in range(n_features):
         for c in range(n_odds):
             gradient[j, c] = sums[j * width + c + 1]
     return total
 
 
-@kernel
+@internal
 def _quadratic(
     weights: np.ndarray, tilt: np.ndarray, curvature: np.ndarray, gradient: np.ndarray
 ) -> float:
@@ -148,7 +159,7 @@ def _quadratic(
     return total
 
 
-@kernel
+@internal
 def _shifted(weights: np.ndarray, usual: np.ndarray) -> np.ndarray:
     shifted = weights.copy()
     for j in usual:
@@ -156,28 +167,28 @@ def _shifted(weights: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return shifted
 
 
-@kernel
+@internal
 def _finished(
     total: float, weights: np.ndarray, gradient: np.ndarray, *data: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Take the gradient back through `_shifted`, and add the quadratic term."""
-    for j in data[5]:
+    for j in data[0]:
         gradient[j] += gradient[0]
-    total += _quadratic(weights.ravel(), data[6], data[7], gradient.ravel())
+    total += _quadratic(weights.ravel(), data[1], data[2], gradient.ravel())
     return np.asarray(total), gradient
 
 
 @kernel
 def _of_two_classes(weights: np.ndarray, *data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    shifted, gradient = _shifted(weights, data[5]), np.zeros(weights.shape)
-    total = _two_classes(shifted, data[0], data[1], data[2], data[3], data[4], gradient)
+    shifted, gradient = _shifted(weights, data[0]), np.zeros(weights.shape)
+    total = _two_classes(shifted, gradient, *data[3:])
     return _finished(total, weights, gradient, *data)
 
 
 @kernel
 def _of_many_classes(weights: np.ndarray, *data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    shifted, gradient = _shifted(weights, data[5]), np.zeros(weights.shape)
-    total = _many_classes(shifted, data[0], data[1], data[2], data[3], data[4], gradient)
+    shifted, gradient = _shifted(weights, data[0]), np.zeros(weights.shape)
+    total = _many_classes(shifted, gradient, *data[3:])
     return _finished(total, weights, gradient, *data)
 
 

@@ -1,7 +1,6 @@
 """The logistic regressions' faster routes."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ...builders.regression import Regression
 from ...builders.specification import Arrays
@@ -20,18 +19,9 @@ class OfRegression(SpeedUp[Regression]):
         return regression_sampler(self.builder, data, state)
 
     def scorer(self, draws: Arrays, schema: Schema, state: Arrays) -> Scorer:
-        scores, weights = linear_scores, self.builder.weight_draws(draws)
-        if len(schema.classes) == 2:
-            scores, weights = _of_two_classes, weights[:, 1:].copy()
+        weights, are_odds = self.builder.weight_draws(draws), len(schema.classes) == 2
 
         def score(reports: Reports) -> np.ndarray:
-            return scores(self.builder.design(reports, schema, state), weights)
+            return linear_scores(self.builder.design(reports, schema, state), weights, are_odds)
 
         return score
-
-
-def _of_two_classes(design: csr_array, weights: np.ndarray) -> np.ndarray:
-    """The first class's weights are zero, so only the second's are given."""
-    scores = np.empty((design.shape[0], 2, weights.shape[2]))
-    scores[:, 0], scores[:, 1:] = 0.0, linear_scores(design, weights)
-    return scores

@@ -20,7 +20,8 @@ from ..linear import linear_scores
 from .softmax import regression_data
 
 _PROBES = 128  # draws at which the quadratic is fitted and its error is measured
-_BLOCKS = 64  # candidate cuts between exact and summarised rows
+#: The candidate cuts between exact and summarised cells, by the sd of a cell's error.
+_CUTS = np.geomspace(1e-12, 1e3, 500)
 
 
 def worth_a_surrogate(design: csr_array, n_classes: int) -> bool:
@@ -44,17 +45,18 @@ class Surrogate:
 
     design: csr_array
     cells: Dataset
-    #: From posterior draws to ``[feature, class − 1, draw]`` log odds.
+    #: From posterior draws to ``[feature, class, draw]`` log odds against the first class.
     weight_draws: Callable[[Arrays], np.ndarray]
 
     def summarise(self, cells: np.ndarray, weights: np.ndarray) -> Expansion:
-        n_features, n_odds = weights.shape[:2]
+        n_features, n_odds = len(weights), weights.shape[1] - 1
         tilt = np.zeros((n_features, n_odds))
         curvature = np.zeros((n_features, n_odds, n_features, n_odds))
 
         def totals(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             design = self.design[part]
-            first, second = self.quadratics(part, linear_scores(design, weights))
+            scores = linear_scores(design, weights, are_odds=True)
+            first, second = self.quadratics(part, log_softmax(scores), scores)
             x = design.toarray()
             products = x.T @ (second[:, :, None, :] * x[:, None, :, None]).reshape(len(x), -1)
             return x.T @ first, products.reshape(curvature.shape)
@@ -66,45 +68,42 @@ class Surrogate:
                 tilt += first
                 curvature += second
         exact = np.setdiff1d(np.arange(len(self.cells.y)), cells, assume_unique=True)
-        data = regression_data(self.design[exact], self.cells.y[exact], self.cells.counts[exact])
+        y, counts = self.cells.y[exact], self.cells.counts[exact]
+        data = regression_data(self.design[exact], y, counts, n_odds + 1)
         data |= {"tilt": tilt.ravel(), "curvature": curvature.reshape(tilt.size, tilt.size)}
         return Expansion(cells, data)
 
-    def quadratics(self, cells: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def quadratics(
+        self, cells: np.ndarray, log_proba: np.ndarray, scores: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's tilt·η − η·curvature·η / 2, in its log odds η.
 
         The derivatives are averaged over the draws. That fits the whole posterior, where a Taylor
         series would fit only its middle and leave errors that add up across rows.
         """
-        n_odds, n_draws = scores.shape[1:]
-        p = np.exp(log_softmax(_with_first_class(scores))[:, 1:])
+        p = np.exp(log_proba[:, 1:])
+        n_odds, n_draws = p.shape[1:]
         mean = p.mean(axis=2)
         curvature = mean[:, :, None] * np.eye(n_odds) - np.einsum("ics,ids->icd", p, p) / n_draws
         slope = (self.cells.y[cells, None] == np.arange(1, n_odds + 1)) - mean
-        tilt = slope + np.einsum("icd,id->ic", curvature, scores.mean(axis=2))
+        tilt = slope + np.einsum("icd,id->ic", curvature, scores[:, 1:].mean(axis=2))
         counts = self.cells.counts[cells, None]
         return counts * tilt, counts[:, :, None] * curvature
 
-    def cell_likelihood(self, cells: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        values = log_likelihood(_with_first_class(scores), self.cells.y[cells])
-        values *= self.cells.counts[cells, None]
-        return values
-
-    def log_likelihood(self, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        def total(part: np.ndarray) -> np.ndarray:
-            scores = linear_scores(self.design[part], weights)
-            return self.cell_likelihood(part, scores).sum(axis=0)
-
-        return np.sum(self.over(cells, weights, total), axis=0)
-
     def over[T](
-        self, cells: np.ndarray, weights: np.ndarray, work: Callable[[np.ndarray], T]
+        self, cells: np.ndarray, weights: np.ndarray, work: Callable[[np.ndarray, np.ndarray], T]
     ) -> list[T]:
-        return map_chunks(lambda s: work(cells[s]), len(cells), max(weights[0].size, len(weights)))
+        """Call ``work`` on chunks of the cells, and their scores."""
+
+        def of_chunk(part: slice) -> T:
+            own = cells[part]
+            return work(own, linear_scores(self.design[own], weights, are_odds=True))
+
+        return map_chunks(of_chunk, len(cells), max(weights[0].size, len(weights)))
 
     def first_guess(self, mode: np.ndarray) -> Expansion:
         """Summarise every cell, around some ``[feature, class]`` log odds."""
-        return self.summarise(np.arange(len(self.cells.y)), mode[:, 1:, None])
+        return self.summarise(np.arange(len(self.cells.y)), mode[:, :, None])
 
     def around(self, draws: Arrays, tolerance: float, exact_share: float) -> Expansion:
         """Summarise as many cells as keeps the variance of the log ratio within ``tolerance``.
@@ -115,32 +114,31 @@ class Surrogate:
         probes = np.linspace(0, weights.shape[2] - 1, min(_PROBES, weights.shape[2])).astype(int)
         weights = np.ascontiguousarray(weights[:, :, probes])
 
-        def errors(cells: np.ndarray) -> np.ndarray:
-            scores = linear_scores(self.design[cells], weights)
-            tilt, curvature = self.quadratics(cells, scores)
-            quadratic = np.sum(scores * (tilt[:, :, None] - curvature @ scores / 2), axis=1)
-            error = self.cell_likelihood(cells, scores) - quadratic
-            return error - error.mean(axis=1, keepdims=True)
+        def errors(cells: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """The first cut that summarises each cell, and the ``[cut, probe]`` sums of errors."""
+            log_proba, odds, each = log_softmax(scores), scores[:, 1:], np.arange(len(cells))
+            tilt, curvature = self.quadratics(cells, log_proba, scores)
+            pull = np.einsum("icd,ids->ics", curvature / -2, odds) + tilt[:, :, None]
+            error = log_proba[each, self.cells.y[cells]] * self.cells.counts[cells, None]
+            error -= np.einsum("ics,ics->is", odds, pull)
+            cut = np.searchsorted(_CUTS[:-1], error.std(axis=1))
+            members = csr_array((np.ones(len(cut)), (cut, each)), shape=(len(_CUTS), len(cut)))
+            return cut, members @ error
 
-        everything = np.arange(len(self.cells.y))
-        size = np.concatenate(self.over(everything, weights, lambda c: errors(c).std(axis=1)))
-        blocks = np.array_split(np.argsort(size, kind="stable"), _BLOCKS)
-        totals = [np.sum(self.over(b, weights, lambda c: errors(c).sum(0)), 0) for b in blocks]
-        good = np.flatnonzero(np.cumsum(totals, axis=0).var(axis=1) <= tolerance)
-        good = good[good < _BLOCKS * (1 - exact_share)]
-        kept = blocks[: good[-1] + 1] if good.size else [everything[:0]]
-        return self.summarise(np.sort(np.concatenate(kept)), weights)
+        cuts, totals = zip(*self.over(np.arange(len(self.cells.y)), weights, errors), strict=True)
+        cut, variance = np.concatenate(cuts), np.cumsum(sum(totals), axis=0).var(axis=1)
+        share = np.bincount(cut, minlength=len(_CUTS)).cumsum() / len(cut)
+        last = np.flatnonzero((variance <= tolerance) & (share <= 1 - exact_share)).max(initial=-1)
+        return self.summarise(np.flatnonzero(cut <= last), weights)
 
     def log_ratio(self, expansion: Expansion, draws: Arrays) -> np.ndarray:
         """The log of the true likelihood over the expansion's, for each draw."""
         weights = self.weight_draws(draws)
-        flat = weights.reshape(-1, weights.shape[2])
+        flat = weights[:, 1:].reshape(-1, weights.shape[2])
         pull = expansion.data["curvature"] @ flat
         quadratic = np.sum(flat * (expansion.data["tilt"][:, None] - pull / 2), axis=0)
-        return self.log_likelihood(expansion.summarised, weights) - quadratic
 
+        def total(cells: np.ndarray, scores: np.ndarray) -> np.ndarray:
+            return self.cells.counts[cells] @ log_likelihood(scores, self.cells.y[cells])
 
-def _with_first_class(log_odds: np.ndarray) -> np.ndarray:
-    scores = np.zeros((len(log_odds), 1 + log_odds.shape[1], log_odds.shape[2]))
-    scores[:, 1:] = log_odds
-    return scores
+        return np.sum(self.over(expansion.summarised, weights, total), axis=0) - quadratic

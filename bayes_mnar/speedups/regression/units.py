@@ -12,13 +12,14 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from pytensor.tensor import TensorVariable
-from pytensor.tensor.random.basic import StudentTRV
+from pytensor.tensor.random.basic import BetaRV, StudentTRV
 
 from ...builders.parts.graphs import given
 from ...builders.parts.lr_columns import Contrasts
 from ...builders.parts.posterior_units import posterior_variance
 from ...builders.parts.ragged import sum_levels
 from ...builders.parts.shrinkage import Tensor, information
+from .beta import from_logits
 from .pilot import Pilot
 from .student_t import in_posterior_units
 
@@ -31,7 +32,7 @@ type Hints = tuple[TensorVariable, TensorVariable | None]
 
 @dataclass(frozen=True)
 class Units:
-    """Replaces each Student-t variable of a regression; see `Replacement`."""
+    """Replaces each Student-t and Beta variable of a regression; see `Replacement`."""
 
     blocks: tuple[str, ...]
     pilot: Pilot
@@ -39,6 +40,8 @@ class Units:
     def __call__(
         self, name: str, prior: TensorVariable, dims: tuple[str, ...]
     ) -> TensorVariable | None:
+        if isinstance(prior.owner.op, BetaRV):
+            return from_logits(name, prior, dims)
         if not isinstance(prior.owner.op, StudentTRV):
             return None
         block = name.removesuffix("_raw")
