@@ -1,6 +1,6 @@
 """Whether the chains can be trusted, by the limits of Vehtari et al. (2021)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -30,11 +30,13 @@ class Convergence:
     divergences: int
     #: One phrase for each check that fails.
     problems: tuple[str, ...]
+    #: The least effective sample size that passes.
+    least: int = field(default=MIN_ESS, repr=False)
 
     @property
     def shortfall(self) -> float:
         """About how many times as long the chains would have to be."""
-        found = (self.rhat - 1) / (MAX_RHAT - 1), MIN_ESS / min(self.ess, self.tail_ess)
+        found = (self.rhat - 1) / (MAX_RHAT - 1), self.least / min(self.ess, self.tail_ess)
         return float(np.nan_to_num(np.max(found), nan=np.inf))
 
     @property
@@ -60,11 +62,12 @@ def convergence_of(posterior: Posterior) -> Convergence:
     return Convergence(*found, posterior.divergences, problems)
 
 
-def score_problems(values: np.ndarray, posterior: Posterior) -> tuple[str, ...]:
-    """Judge the mean of one value for each draw: the score of a refit."""
+def convergence_of_score(values: np.ndarray, posterior: Posterior) -> Convergence:
+    """Judge the mean of one value for each draw: the score of a refit. Its tails do not matter."""
     rhat, ess, _ = mixing(values.reshape(*posterior.size, 1))[:, 0]
     least, at = _MIN_ESS_PER_CHAIN * posterior.size[0], "the score"
-    return _slow(rhat, at, least, {"": (ess, at)}) + _of_nuts(posterior)
+    problems = _slow(rhat, at, least, {"": (ess, at)}) + _of_nuts(posterior)
+    return Convergence(rhat, at, ess, at, np.inf, at, posterior.divergences, problems, least)
 
 
 def _worst(posterior: Posterior, row: int, sign: int) -> tuple[float, str]:

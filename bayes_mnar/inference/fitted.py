@@ -30,10 +30,10 @@ from ..numerics.scores import (
 )
 from ..speedups.base import ClosedForm, Scorer
 from ..speedups.lookup import speedup_of
-from .convergence import Convergence, convergence_of
+from .convergence import Convergence, convergence_of, convergence_of_score
 from .folds import make_folds
 from .held_out import HeldOut, Repair
-from .importance import importance_sampled, problems_of_score
+from .importance import importance_sampled, score_draws
 from .posterior import Posterior
 from .refits import Refitted, repair_groups, run_refits
 from .routes import scorer_of
@@ -42,7 +42,6 @@ from .storage import Record
 from .trained import Trained
 
 _REPAIR_TUNE = 100
-_MOST_DOUBLINGS = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -76,12 +75,20 @@ class Fit(Trained):
         settings: Settings,
         progress: Progress | None = None,
         stream: Sequence[int] = (),
+        judge: Callable[[Self], Convergence] = lambda fit: fit.convergence,
     ) -> Self:
-        """Learn the state, and sample. Each ``stream`` of one seed has draws of its own."""
+        """Learn the state, and sample. Each ``stream`` of one seed has draws of its own.
+
+        If the settings leave the length open, the chains go on until ``judge`` is content.
+        """
         state, rng = builder.learn(data), np.random.default_rng([seed, *stream])
-        posterior, used = sample(builder, data, state, settings, rng, progress)
-        own: dict[str, Any] = {"posterior": posterior, "settings": settings, "used": used}
-        return cls.of(name, builder, data, seed, state, **own).with_tally()
+
+        def fitted(posterior: Posterior, used: Settings | None = None) -> Self:
+            own: dict[str, Any] = {"posterior": posterior, "settings": settings, "used": used}
+            return cls.of(name, builder, data, seed, state, **own)
+
+        found = sample(builder, data, state, settings, rng, progress, lambda x: judge(fitted(x)))
+        return fitted(*found).with_tally()
 
     def with_tally(self) -> Self:
         closed = self._closed_form
@@ -224,19 +231,18 @@ class Fit(Trained):
         self, train: Dataset, test: Reports, y: np.ndarray, run: int, *, draws: int, tune: int
     ) -> Refitted:
         """Sample until the score of the rows that were left out is reliable, within a limit."""
-        settings: dict[str, Any] = {"chains": 2, "predictions_only": True}
-        for doubling in range(_MOST_DOUBLINGS + 1):
-            settings |= {"draws": draws * 2**doubling, "tune": tune * 2**doubling}
-            refit = self.refit(train, [run + 1, doubling], **settings)
-            log_proba = refit.log_proba(test)
-            if refit.posterior.method == "conjugate" or refit._is_swept:
-                return Refitted(log_proba)
-            problems = problems_of_score(refit.map_scores, refit.posterior, test, y, log_proba)
-            if not problems or self.problems:  # What failed in the whole fit will not work here.
-                break
-            if refit.posterior.divergences:
-                settings["target_accept"] = refit.settings.with_smaller_steps().target_accept
-        return Refitted(log_proba, problems)
+
+        def judge(refit: Fit) -> Convergence:
+            return convergence_of_score(score_draws(refit.map_scores, test, y), refit.posterior)
+
+        is_judged = self.posterior.method != "conjugate" and not self._is_swept
+        settings = replace(self.used or self.settings, draws=draws, tune=tune, chains=2)
+        # What failed in the whole fit will not work here.
+        goes_on = is_judged and not self.problems
+        settings = replace(settings, open_ended=goes_on, predictions_only=True)
+        given = self.name, self.builder, train, self.random_seed, settings
+        refit = self.train(*given, stream=[run + 1], judge=judge)
+        return Refitted(refit.log_proba(test), judge(refit).problems if is_judged else ())
 
     @cached_property
     def _scorer(self) -> Scorer:

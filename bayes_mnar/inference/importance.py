@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from ..data.reports import Reports
 from ..io.dataset import Dataset
 from ..numerics.psis import good_k, psis
 from ..numerics.scores import log_average, log_likelihood, log_softmax
-from .convergence import score_problems
 from .held_out import HeldOut
 from .posterior import Posterior
 
@@ -42,16 +42,10 @@ def importance_sampled(
     return HeldOut.of_cells(data, kind="loo", elpd=elpd, lppd=lppd, log_proba=log_proba, **k)
 
 
-def problems_of_score(
-    map_scores: MapScores, posterior: Posterior, test: Reports, y: np.ndarray, log_proba: np.ndarray
-) -> tuple[str, ...]:
-    """Why the score of some new rows cannot be trusted.
-
-    To first order its error is that of the mean, over the draws, of Σ p(y | draw) / p(y).
-    """
-    own = log_proba[np.arange(len(y)), y, None]
+def score_draws(map_scores: MapScores, test: Reports, y: np.ndarray) -> np.ndarray:
+    """Σ p(y | draw) / p(y) over some new rows. To first order, their score errs as its mean."""
 
     def ratios(scores: np.ndarray, rows: slice) -> np.ndarray:
-        return np.exp(log_likelihood(scores, y[rows]) - own[rows]).sum(axis=0)
+        return softmax(log_likelihood(scores, y[rows]), axis=1).sum(axis=0) * scores.shape[2]
 
-    return score_problems(np.sum(map_scores(ratios, test), axis=0), posterior)
+    return np.sum(map_scores(ratios, test), axis=0)

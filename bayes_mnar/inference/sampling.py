@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from math import prod
 
@@ -15,7 +15,7 @@ from ..builders.specification import Arrays
 from ..deferred import pm
 from ..io.dataset import Dataset
 from ..numerics.chains import Progress, Run, Settings
-from .convergence import Convergence, convergence_of
+from .convergence import Convergence
 from .posterior import Posterior
 from .routes import sampler_of
 
@@ -24,6 +24,7 @@ _MOST_ATTEMPTS, _MOST_RESTARTS = 6, 2
 #: Short chains can overstate how much longer they need to be, by up to about this factor.
 _OVERSTATED = 4
 _MOST_WORK = 1.2e11  # in the units of `Run.work`: one or two minutes of one core
+_MOST_GROWTH_OF_A_REFIT = 8
 
 
 def sample(
@@ -32,7 +33,8 @@ def sample(
     state: Arrays,
     settings: Settings,
     rng: np.random.Generator,
-    progress: Progress | None = None,
+    progress: Progress | None,
+    judge: Callable[[Posterior], Convergence],
 ) -> tuple[Posterior, Settings]:
     """Draw from the posterior. Return it, and the settings of the run that gave it."""
     model = builder.declare(data, state, pm.Model(model=None))
@@ -40,13 +42,16 @@ def sample(
     sampler = sampler_of(builder, data, state)
     run = sampler(settings, rng, progress)
     notes: list[str] = []
+    most_work = _MOST_WORK
+    if settings.predictions_only:
+        most_work = _MOST_GROWTH_OF_A_REFIT * run.work
     for attempt in range(_MOST_ATTEMPTS):
         if isinstance(builder, Generates) and not (run.generated or settings.predictions_only):
             run = _with_generated(run, builder.generate(run.flat, data, state, rng))
         posterior = _labelled(model, run, (*notes, *run.notes))
-        if not settings.open_ended or not (found := convergence_of(posterior)).problems:
+        if not settings.open_ended or not (found := judge(posterior)).problems:
             break
-        room = _MOST_WORK / max(run.work, 1)
+        room = most_work / max(run.work, 1)
         if attempt == _MOST_ATTEMPTS - 1 or room < max(1.5, found.shortfall / _OVERSTATED):
             break
         if run.longer and not found.divergences:

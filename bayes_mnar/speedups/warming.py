@@ -4,11 +4,15 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from ..io.dataset import Dataset
 from ..numerics.jit import is_worth_compiling
 from ..numerics.parallel import cores
+from ..numerics.psis import psis
 from .lookup import enabled
 
 #: numba compiles one function at a time in a process. This one fills the disk cache, and ends.
@@ -37,9 +41,15 @@ def compiling_mixture(data: Dataset, wanted: bool) -> Iterator[Callable[[], obje
     # If it fails, the fit itself compiles, and reports whatever is wrong.
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
-            yield process.wait
+            yield partial(_wait, process)
         finally:
             process.kill()
+
+
+def _wait(process: subprocess.Popen[bytes]) -> None:
+    """Meanwhile, compile what the comparison will need."""
+    psis(np.zeros((1, 100)))
+    process.wait()
 
 
 def _is_cold() -> bool:

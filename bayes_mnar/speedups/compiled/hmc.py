@@ -23,9 +23,9 @@ _WINDOWS = np.array([0.04, 0.06, 0.12, 0.23, 0.4, 0.15])
 _MARGINAL = 0.75
 #: Entries of the noise that is drawn between returns to Python, where Ctrl-C is heard.
 _BLOCK = 100_000
-#: Long trajectories serve the means, and short ones the tails. Among this many coordinates it is
-#: the R-hat of some tail that takes longest to meet its limit.
-_MANY, _LENGTH_AMONG_MANY = 1000, 0.75
+#: The draws' trajectories over those of the warm-up. Long ones serve the means, and short ones the
+#: tails. It is the R-hat of some tail that takes longest to meet its limit.
+_LENGTH = 0.75
 #: After a divergence the chains start their draws anew with shorter steps, at most so many times.
 _SHORTER, _MOST_SHORTENINGS = 0.75, 3
 
@@ -89,8 +89,7 @@ class _Chains:
             self._tuning[:] = self._tuning.mean(axis=0)
             if window < len(lengths) - 1 and statistics[:, length // 4 :, 4].sum() >= 8:
                 self._learn_metric(states, is_settled=window >= 2)
-        if n > _MANY:
-            self._tuning[:, 1] += np.log(_LENGTH_AMONG_MANY)
+        self._tuning[:, 1] += np.log(_LENGTH)
 
     def _learn_metric(self, states: np.ndarray, is_settled: bool) -> None:
         """From ``[chain, iteration, ·]`` points, each followed by its gradient."""
