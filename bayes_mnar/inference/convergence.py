@@ -31,7 +31,7 @@ class Convergence:
     #: One phrase for each check that fails.
     problems: tuple[str, ...]
     #: The least effective sample size that passes.
-    least: int = field(default=MIN_ESS, repr=False)
+    least: int = field(repr=False)
 
     @property
     def shortfall(self) -> float:
@@ -59,7 +59,7 @@ def convergence_of(posterior: Posterior) -> Convergence:
     problems = _slow(rhat, rhat_at, MIN_ESS, {"": (ess, ess_at), "tail ": (tail, tail_at)})
     problems += _of_nuts(posterior)
     found = rhat, rhat_at, ess, ess_at, tail, tail_at
-    return Convergence(*found, posterior.divergences, problems)
+    return Convergence(*found, posterior.divergences, problems, MIN_ESS)
 
 
 def convergence_of_score(values: np.ndarray, posterior: Posterior) -> Convergence:

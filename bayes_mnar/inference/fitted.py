@@ -176,7 +176,8 @@ class Fit(Trained):
 
     def refit(self, data: Dataset, random_seed: Sequence[int] = (), **settings: Any) -> Self:
         """Fit the same model to other rows, with the settings that this fit ended up needing."""
-        changed = replace(self.used or self.settings, open_ended=False, **settings)
+        needed = replace(self.used or self.settings, open_ended=False, may_summarise=True)
+        changed = replace(needed, **settings)
         return self.train(
             self.name, self.builder, data, self.random_seed, changed, None, random_seed
         )

@@ -46,6 +46,7 @@ def sample(
     if settings.predictions_only:
         most_work = _MOST_GROWTH_OF_A_REFIT * run.work
     for attempt in range(_MOST_ATTEMPTS):
+        settings = replace(settings, may_summarise=run.method == "reweighted")
         if isinstance(builder, Generates) and not (run.generated or settings.predictions_only):
             run = _with_generated(run, builder.generate(run.flat, data, state, rng))
         posterior = _labelled(model, run, (*notes, *run.notes))

@@ -26,6 +26,8 @@ class Settings:
     open_ended: bool = False
     #: Whether this is a refit, of which nothing is read but its predictions.
     predictions_only: bool = False
+    #: Whether rows may be summarised. After a run that did not, it is no use to try.
+    may_summarise: bool = True
 
     @classmethod
     def of_saved(cls, saved: Mapping[str, Any]) -> Self:

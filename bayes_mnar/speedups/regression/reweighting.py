@@ -20,21 +20,20 @@ _PILOT_DRAWS = 128
 _FAILED = "The shortcut for tall data failed its check, so the chains used every row."
 
 
-@dataclass
+@dataclass(frozen=True)
 class Reweighting:
     """Draws from the true posterior; by sampling on every row, once the weights have failed."""
 
     sampler: NativeSampler
     surrogate: Surrogate
     mode: np.ndarray
-    failed: bool = False
 
     def __call__(
         self, settings: Settings, rng: np.random.Generator, progress: Progress | None
     ) -> Run:
-        if not self.failed and (run := self._reweighted(settings, rng, progress)):
+        if settings.may_summarise and (run := self._reweighted(settings, rng, progress)):
             return run
-        self.failed, run = True, self.sampler(settings, rng, progress)
+        run = self.sampler(settings, rng, progress)
         return replace(run, notes=(_FAILED, *run.notes))
 
     def _reweighted(

@@ -27,8 +27,8 @@ _CUTS = np.geomspace(1e-12, 1e3, 500)
 def worth_a_surrogate(design: csr_array, n_classes: int) -> bool:
     """Whether a pass over the rows costs enough more than the quadratic to pay for the set-up."""
     n_weights = design.shape[1] * (n_classes - 1)
-    work = design.nnz * (n_classes - 1) + 5 * design.shape[0] * n_classes
-    return work > max(50_000, 2 * n_weights**2)
+    work = design.nnz * (n_classes // 2) + 5 * design.shape[0] * n_classes
+    return work > max(100_000, 2 * n_weights**2)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,11 @@ from tests.examples import short_fit, table
 SETTINGS = {"draws": 600, "chains": 2, "random_seed": 0}
 
 
+@pytest.fixture(autouse=True)
+def for_any_size(monkeypatch):
+    monkeypatch.setattr(sampler, "worth_a_surrogate", lambda *_: True)
+
+
 def tall(n_classes):
     """With an item that few rows report, all of one class, which is far from Gaussian."""
     if n_classes == 2:
@@ -44,6 +49,8 @@ def test_a_shortcut_that_fails_its_check_gives_way_to_all_rows(monkeypatch):
     fit = short_fit(tall(2), "lr_pm", **SETTINGS | {"draws": 100})
     assert fit.posterior.method == "hmc"
     assert "failed its check" in repr(fit)
+    monkeypatch.delattr(Surrogate, "summarise")  # Its folds do not try again.
+    assert np.isfinite(bm.kfold(fit, folds=2).elpd)
 
 
 def test_chains_that_go_on_are_reweighted_again(monkeypatch):
