@@ -1,4 +1,4 @@
-"""PyMC and PyTensor under their usual names, imported on first use.
+"""PyMC, PyTensor and xarray under their usual names, imported on first use.
 
 They take a second to import, and a saved fit of a default model predicts without them. A module on
 that path takes them from here, and imports their subclasses inside the function that needs them.
@@ -7,7 +7,7 @@ that path takes them from here, and imports their subclasses inside the function
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["TensorVariable", "pm", "pt", "pytensor"]
+__all__ = ["TensorVariable", "pm", "pt", "pytensor", "xr"]
 
 
 class _Module:
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     import pymc as pm
     import pytensor
     import pytensor.tensor as pt
+    import xarray as xr
     from pytensor.tensor import TensorVariable
 else:
-    pm, pt, pytensor = map(_Module, ["pymc", "pytensor.tensor", "pytensor"])
+    pm, pt, pytensor, xr = map(_Module, ["pymc", "pytensor.tensor", "pytensor", "xarray"])
     TensorVariable = Any

@@ -1,5 +1,7 @@
 """The ``bayes-mnar`` command. It imports pandas and PyMC only once it has parsed."""
 
+import atexit
+import gc
 import io
 import os
 import shlex
@@ -15,7 +17,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        # Searching the libraries' objects for cycles, as they load and at exit, takes 0.3 s.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        argv = sys.argv[1:]
     args = make_parser().parse_args(argv)
     args.call = shlex.join(["bayes-mnar", *argv])
     with warnings.catch_warnings():

@@ -10,14 +10,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from ..baselines.members import N_MEMBERS
 from ..builders.base import Builder
 from ..builders.parts.graphs import variables_of
 from ..builders.specification import Arrays
 from ..data.reports import Reports
-from ..deferred import pm
+from ..deferred import pm, xr
 from ..io.dataset import Dataset
 from ..numerics.chains import Progress, Settings
 from ..numerics.parallel import cores

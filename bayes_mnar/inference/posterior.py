@@ -1,5 +1,7 @@
 """Posterior draws with their labels, and how they were made."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,8 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
+from ..deferred import xr
 from ..numerics.mixing import mean_ess, mixing
 
 _METHODS = {
@@ -33,10 +35,10 @@ class Posterior:
     #: What the sampler did beyond its settings.
     notes: tuple[str, ...] = ()
     #: What a builder that `Generates` has put in the place of its own variables, for readers.
-    generated: "Posterior | None" = None
+    generated: Posterior | None = None
 
     @property
-    def readable(self) -> "Posterior":
+    def readable(self) -> Posterior:
         """The draws that are summarised, and by which convergence is judged."""
         return self.generated or self
 

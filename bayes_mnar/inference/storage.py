@@ -3,6 +3,8 @@
 docs/saved-fits.md describes the format. Files of every earlier format must keep opening.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import subprocess
@@ -15,10 +17,11 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+import h5py
 import numpy as np
-import xarray as xr
 
 from ..atomic import replacing
+from ..deferred import xr
 
 FORMAT = 2
 # HDF5 can loop for ever on a damaged file, so a checksum follows its last byte and is read first.
@@ -79,12 +82,14 @@ def read(path: FilePath) -> tuple[int, Record]:
     with blaming(path):
         if not (sealed := _is_sealed(source)):
             _try_in_another_process(source)
-        with xr.open_datatree(source, engine="h5netcdf", decode_times=False) as tree:
-            found = tree.attrs.get("bayes_mnar_format")
+        # xarray would take ten times as long, to find labels that are not needed here.
+        with h5py.File(source) as tree:
+            attributes = {name: np.asarray(x).item() for name, x in tree.attrs.items()}
+            found = attributes.get("bayes_mnar_format")
             if found is None:
                 raise ValueError("it has no format number")
             if found == 1:
-                return 1, Record({str(k): x for k, x in tree.attrs.items()}, _groups(tree))
+                return 1, Record(attributes, _groups(tree))
             if found == FORMAT:
                 if not sealed:
                     raise ValueError("its checksum is gone")
@@ -124,18 +129,23 @@ def _nodes(record: Record, at: str) -> Iterator[tuple[str, xr.Dataset]]:
         yield from _nodes(part, f"{at}/part_{position}")
 
 
-def _record(node: Any) -> Record:
+def _record(node: h5py.Group) -> Record:
     names = json.loads(node.attrs["parts"])
     parts = {name: _record(node[f"part_{position}"]) for position, name in enumerate(names)}
     return Record(json.loads(node.attrs["meta"]), _groups(node), parts)
 
 
-def _groups(node: Any) -> dict[str, dict[str, np.ndarray]]:
+def _groups(node: h5py.Group) -> dict[str, dict[str, np.ndarray]]:
     return {
-        group: {str(name): x.to_numpy() for name, x in child.data_vars.items()}
-        for group, child in node.children.items()
+        group: {name: _values(x) for name, x in child.items() if not x.is_scale}
+        for group, child in node.items()
         if "meta" not in child.attrs
     }
+
+
+def _values(variable: h5py.Dataset) -> np.ndarray:
+    """netCDF has no booleans, so xarray marks the bytes that stand for them."""
+    return np.asarray(variable[()], variable.attrs.get("dtype"))
 
 
 def _is_sealed(source: Path) -> bool:
