@@ -8,7 +8,7 @@ from ..numerics.mixing import MAX_RHAT, MIN_ESS, mixing
 from .posterior import Posterior
 
 _MIN_ESS_PER_CHAIN = 100
-_APART = 1.3
+_APART, _GROUPED_APART = 1.3, 1.1
 #: A few trajectories that are cut short only cost efficiency, which the ESS measures.
 _MOST_CUT_SHORT = 0.05
 
@@ -30,6 +30,8 @@ class Convergence:
     divergences: int
     #: One phrase for each check that fails.
     problems: tuple[str, ...]
+    #: What to do about them.
+    remedy: str = field(repr=False)
     #: The least effective sample size that passes.
     least: int = field(repr=False)
 
@@ -38,17 +40,6 @@ class Convergence:
         """About how many times as long the chains would have to be."""
         found = (self.rhat - 1) / (MAX_RHAT - 1), self.least / min(self.ess, self.tail_ess)
         return float(np.nan_to_num(np.max(found), nan=np.inf))
-
-    @property
-    def remedy(self) -> str:
-        """What to do about the problems."""
-        if self.rhat > _APART:
-            return (
-                "The chains are far apart, as happens when the data contradict a model and leave "
-                "it several compromises. The intervals then span them. If more draws do not help, "
-                "state what you know of reporting, or use another model."
-            )
-        return "Try target_accept=0.99." if self.divergences else "Try four times the draws."
 
 
 def convergence_of(posterior: Posterior) -> Convergence:
@@ -59,7 +50,7 @@ def convergence_of(posterior: Posterior) -> Convergence:
     problems = _slow(rhat, rhat_at, MIN_ESS, {"": (ess, ess_at), "tail ": (tail, tail_at)})
     problems += _of_nuts(posterior)
     found = rhat, rhat_at, ess, ess_at, tail, tail_at
-    return Convergence(*found, posterior.divergences, problems, MIN_ESS)
+    return Convergence(*found, posterior.divergences, problems, _remedy(posterior, rhat), MIN_ESS)
 
 
 def convergence_of_score(values: np.ndarray, posterior: Posterior) -> Convergence:
@@ -67,7 +58,23 @@ def convergence_of_score(values: np.ndarray, posterior: Posterior) -> Convergenc
     rhat, ess, _ = mixing(values.reshape(*posterior.size, 1))[:, 0]
     least, at = _MIN_ESS_PER_CHAIN * posterior.size[0], "the score"
     problems = _slow(rhat, at, least, {"": (ess, at)}) + _of_nuts(posterior)
-    return Convergence(rhat, at, ess, at, np.inf, at, posterior.divergences, problems, least)
+    found = rhat, at, ess, at, np.inf, at
+    return Convergence(*found, posterior.divergences, problems, _remedy(posterior, rhat), least)
+
+
+def _remedy(posterior: Posterior, rhat: float) -> str:
+    if posterior.generated and rhat > _GROUPED_APART:
+        return (
+            "The chains group the cases differently, which more draws seldom mend. The intervals "
+            "of the hidden values span their groupings, and the held-out score is not affected."
+        )
+    if rhat > _APART:
+        return (
+            "The chains are far apart, as happens when the data contradict a model and leave "
+            "it several compromises. The intervals then span them. If more draws do not help, "
+            "state what you know of reporting, or use another model."
+        )
+    return "Try target_accept=0.99." if posterior.divergences else "Try four times the draws."
 
 
 def _worst(posterior: Posterior, row: int, sign: int) -> tuple[float, str]:

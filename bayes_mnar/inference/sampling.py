@@ -20,10 +20,9 @@ from .posterior import Posterior
 from .routes import sampler_of
 
 MAX_VALUES = 1_000_000_000  # of parameters × draws: 8 GB
-_MOST_ATTEMPTS, _MOST_RESTARTS = 6, 2
+_MOST_ATTEMPTS, _MOST_RESTARTS = 8, 2
 #: Short chains can overstate how much longer they need to be, by up to about this factor.
-_OVERSTATED = 4
-_MOST_WORK = 1.2e11  # in the units of `Run.work`: one or two minutes of one core
+_OVERSTATED = 2
 _MOST_GROWTH_OF_A_REFIT = 8
 
 
@@ -42,9 +41,7 @@ def sample(
     sampler = sampler_of(builder, data, state)
     run = sampler(settings, rng, progress)
     notes: list[str] = []
-    most_work = _MOST_WORK
-    if settings.predictions_only:
-        most_work = _MOST_GROWTH_OF_A_REFIT * run.work
+    most_work = _MOST_GROWTH_OF_A_REFIT * run.work if settings.predictions_only else run.most_work
     for attempt in range(_MOST_ATTEMPTS):
         settings = replace(settings, may_summarise=run.method == "reweighted")
         if isinstance(builder, Generates) and not (run.generated or settings.predictions_only):
@@ -53,10 +50,10 @@ def sample(
         if not settings.open_ended or not (found := judge(posterior)).problems:
             break
         room = most_work / max(run.work, 1)
-        if attempt == _MOST_ATTEMPTS - 1 or room < max(1.5, found.shortfall / _OVERSTATED):
+        if attempt == _MOST_ATTEMPTS - 1 or room < max(1.4, found.shortfall / _OVERSTATED):
             break
         if run.longer and not found.divergences:
-            run = run.longer(min(max(1.3 * found.shortfall, 1.5), room, 8))
+            run = run.longer(min(max(1.1 * found.shortfall, 1.4), room, 3))
             continue
         # Smaller steps take several times the work.
         if len(notes) == _MOST_RESTARTS or room < (6 if found.divergences else 2):

@@ -53,8 +53,9 @@ class Run:
     #: The ``[chain, draw]`` statistics, under ArviZ's names.
     statistics: Draws = field(default_factory=dict)
     #: A measure of time that, unlike a clock, is the same in every run: about a nanosecond each.
-    #: It is infinite if the sampler has already gone on for as long as it should.
     work: float = 0.0
+    #: The work past which chains should not go on: by default, a minute or two of one core.
+    most_work: float = 1.2e11
     notes: tuple[str, ...] = ()
     #: The dims and ``[chain, n, ...]`` values of what the builder's ``generate`` would give.
     generated: Mapping[str, tuple[tuple[str, ...], np.ndarray]] | None = None

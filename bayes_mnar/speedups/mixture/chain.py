@@ -1,15 +1,16 @@
 """One chain of the Gibbs sampler."""
 
 import numpy as np
-from scipy.special import log_expit, softmax
+from scipy.special import log_expit, ndtr, softmax
 
-from ...builders.parts.mixture.blocks import CASE, COMPONENT_OF, SITE_VALUE, VALUE
+from ...builders.parts.mixture.answers import GRID
+from ...builders.parts.mixture.blocks import CASE, SITE_VALUE, VALUE
 from ...builders.parts.mixture.layout import Draw, Layout, Tables
 from ...builders.parts.mixture.placing import Placement
-from ...builders.parts.mixture.priors import CENTRE, DIMS, RATE_SD, SHARE_COUNT, wishart_rows
+from ...builders.parts.mixture.priors import CENTRE, DIMS, RATE_SD, wishart_rows
 from ...builders.parts.mixture.rows import Rows, count
 from .effects_step import draw_effects, room_for
-from .scores_step import draw_means, draw_precision, offer_means, sum_scores
+from .scores_step import draw_scores
 
 _LOGITS = np.linspace(-6, 12, 1801) * RATE_SD
 _WIDE = 1.0  # the logit of a scale
@@ -37,11 +38,13 @@ class Chain:
         unstated = np.maximum.reduceat(state["stated"], layout.starts[:-1]) < 0
         self._never_silent = places["intercept"][unstated & (state["free"][:, CASE] == 0)]
         log_density = state["n_rows"] * log_expit(_LOGITS) - (_LOGITS / RATE_SD) ** 2 / 2
-        self._rate_cdf = softmax(log_density).cumsum()
+        self._rates = np.interp(ndtr(GRID), softmax(log_density).cumsum(), _LOGITS)
+        self._numbers = layout.at[layout.ranked], layout.starts[layout.ranked]
 
     def take(self, rows: Rows) -> None:
         """Go on with these rows."""
-        self.placement, self._blur = Placement(self.layout, rows), np.diag(rows.blur.sum(axis=0))
+        self.placement = Placement(self.layout, rows)
+        self._unscored, self._blur = np.isnan(rows.scores), rows.blur.sum(axis=0)
 
     def variables(self) -> dict[str, np.ndarray]:
         """The present draw, as the model's named variables."""
@@ -72,58 +75,18 @@ class Chain:
 
     def update(self, thorough: bool = True, unit: np.ndarray | None = None) -> None:
         """Draw the parameters, given what was placed: those that `unit` leaves free."""
-        layout, draw, rng, n_cells = self.layout, self.draw, self.rng, self.layout.cells.shape[1]
-        placed, scores = self.placement.placed, self.placement.scores
-        occupied, counts = count(self.placement.rows, placed, n_cells, layout.starts[-1])
-        cells = layout.cells.take(occupied, axis=1)
-        members = np.bincount(cells[0], counts[-1], layout.n_components)
-        share = rng.standard_gamma(members + SHARE_COUNT / len(members))
-        draw.share = share / share.sum()
-        room, unit = room_for(layout, len(occupied)), layout.unit if unit is None else unit
+        layout, draw, placement, rng = self.layout, self.draw, self.placement, self.rng
+        slots, cells, counts = count(
+            placement.rows, placement.placed, layout.cells, layout.starts[-1]
+        )
+        room, unit = room_for(layout, cells.shape[1]), layout.unit if unit is None else unit
         draw_effects(
-            draw.x, layout.at, unit, self._belief, self.centres, cells, counts, members > 0,
-            room, thorough, rng,
+            draw.x, draw.share, layout.at, unit, self._belief, self.centres, cells, counts,
+            self._never_silent, self._rates, room, thorough, rng,
         )  # fmt: skip
-        chances = rng.random(len(self._never_silent))
-        draw.x[self._never_silent] = np.interp(chances, self._rate_cdf, _LOGITS)
         if size := len(layout.ranked):
-            at, firsts = layout.at[layout.ranked], layout.starts[layout.ranked]
-            sums = sum_scores(placed, scores, n_cells)[occupied]
-            draw_means(
-                draw.x,
-                at,
-                firsts,
-                cells,
-                counts,
-                sums,
-                draw.precision,
-                self.variances,
-                room[0],
-                rng,
-            )
-            draw_precision(
-                draw.x, at, cells, counts[-1], sums, scores.T @ scores + self._blur,
-                wishart_rows(size), draw.precision, self.residual, rng,
+            draw_scores(
+                draw.x, *self._numbers, cells, counts, slots, placement.placed, placement.scores,
+                self._unscored, self._blur, wishart_rows(size), draw.precision, self.variances,
+                self.residual, room[0], rng,
             )  # fmt: skip
-            self._move_unseen_means(cells, counts, room[0])
-
-    def _move_unseen_means(self, cells: np.ndarray, counts: np.ndarray, work: np.ndarray) -> None:
-        """Move one number's means together with the absent scores that were drawn from them.
-
-        Otherwise those would hold a mean in place, in a component that seldom reports the number.
-        """
-        layout, x, rng, placement = self.layout, self.draw.x, self.rng, self.placement
-        p, n = rng.integers(len(layout.ranked)), layout.n_components
-        precision, means = self.draw.precision[p], x[layout.places["mean"]]
-        seen = ~np.isnan(placement.rows.scores[:, p])
-        k, y, _ = layout.cells[:, placement.placed[seen, 1]]
-        gaps = (placement.scores @ precision)[seen] - (precision @ means)[k]
-        gaps -= (precision @ x[layout.places["shift"]])[y]
-        known = np.bincount(k, minlength=n) * precision[p] + 1 / self.variances[0, p]
-        step = (np.bincount(k, gaps, n) - means[p] / self.variances[0, p]) / known
-        proposed = means[p] + step + rng.standard_normal(n) / np.sqrt(known)
-        own = layout.ranked[[p]]
-        offer_means(
-            x, layout.at[own], layout.starts[own], cells, counts, COMPONENT_OF,
-            proposed.reshape(n, 1), work, rng,
-        )  # fmt: skip

@@ -25,10 +25,18 @@ from ...builders.parts.mixture.blocks import (
     split,
 )
 from ...builders.parts.mixture.layout import Layout
-from ...builders.parts.mixture.priors import CENTRE, CENTRE_SD, RATE_SD, SPREAD
+from ...builders.parts.mixture.priors import CENTRE, CENTRE_SD, RATE_SD, SHARE_COUNT, SPREAD
+from ...builders.parts.mixture.rows import quantile
 from ...numerics.jit import borrowed, inlined, kernel, part
 from ...numerics.vector import exp
-from .answers_step import accepts, draw_pseudo_counts, draw_stated, draw_weights, propose_collapsed
+from .answers_step import (
+    accepts,
+    draw_pseudo_counts,
+    draw_stated,
+    draw_weights,
+    gamma,
+    propose_collapsed,
+)
 from .likelihood import (
     AFRESH,
     ANSWERS,
@@ -270,6 +278,22 @@ def _move_centre(
         copy(kept, x)
 
 
+@inlined
+def _draw_shares(
+    share: np.ndarray, cells: np.ndarray, rows: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Returns the rows of each component, which is live if it has any."""
+    members, total = np.zeros(len(share)), 0.0
+    for s in range(len(rows)):
+        members[cells[COMPONENT_OF, s]] += rows[s]
+    for k in range(len(share)):
+        share[k] = gamma(members[k] + SHARE_COUNT / len(share), rng)
+        total += share[k]
+    for k in range(len(share)):
+        share[k] /= total
+    return members
+
+
 def room_for(layout: Layout, n_cells: int) -> tuple[np.ndarray, ...]:
     """What `draw_effects` works in."""
     n_columns, n_effects = len(layout.sizes), layout.n_components + layout.n_classes + 1
@@ -280,21 +304,23 @@ def room_for(layout: Layout, n_cells: int) -> tuple[np.ndarray, ...]:
 
 @kernel
 def draw_effects(
-    x: np.ndarray, at: np.ndarray, unit: np.ndarray, belief: np.ndarray, centres: np.ndarray,
-    cells: np.ndarray, counts: np.ndarray, live: np.ndarray, room: tuple[np.ndarray, ...],
-    thorough: bool, rng: np.random.Generator,
+    x: np.ndarray, share: np.ndarray, at: np.ndarray, unit: np.ndarray, belief: np.ndarray,
+    centres: np.ndarray, cells: np.ndarray, counts: np.ndarray, never_silent: np.ndarray,
+    rates: np.ndarray, room: tuple[np.ndarray, ...], thorough: bool, rng: np.random.Generator,
 ) -> None:  # fmt: skip
-    """Sweep every column, given the `counts` of `rows.count`, and then the centres.
+    """Draw the shares, every column and then the centres, given the `counts` of `rows.count`.
+
+    The rates at `never_silent` have no effects, and are drawn from their quantiles, `rates`.
 
     Unless `thorough`, only the weights and the effects of single components, classes and sites
     move. That is what the rows' cells wait for, and under half of the work.
     """
     x, at, unit, belief = borrowed(x), borrowed(at), borrowed(unit), borrowed(belief)
-    centres, cells, live = borrowed(centres), borrowed(cells), borrowed(live)
+    centres, cells = borrowed(centres), borrowed(cells)
     work, kept, fits = borrowed(room[0]), borrowed(room[1]), borrowed(room[2])
     absorbed, information, lines = borrowed(room[3]), borrowed(room[4]), borrowed(room[5])
     n, n_columns, rows = cells.shape[1], len(at) - 2, borrowed(counts)[-1]
-    columns, first = [], 0
+    live, columns, first = _draw_shares(share, cells, rows, rng), [], 0
     for j in range(n_columns):
         size = n_answers(at[j])
         own, silent, total = lines[first + j : first + j + size + 1], 0.5, 1.0
@@ -317,3 +343,5 @@ def draw_effects(
             own[cells[by, s], s] = rows[s]
         draw_weights(x, at[j], cells, own[:-1], rows[:0], live, rng)
         draw_pseudo_counts(x, at[j], live, rng)
+    for i in never_silent:
+        x[i] = quantile(rates, rng.standard_normal())

@@ -1,10 +1,8 @@
-"""Running the chains: for as long as convergence takes, if that is within reach."""
+"""Running the chains, and keeping evenly spaced draws however long they become."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import count
-from threading import Event
+from itertools import islice
 
 import numpy as np
 
@@ -12,8 +10,7 @@ from ...builders.parts.mixture.figures import FIGURES, figures
 from ...builders.parts.mixture.layout import Layout
 from ...builders.parts.mixture.rows import Rows
 from ...numerics.chains import Draws, Progress, Run, Settings
-from ...numerics.mixing import MAX_RHAT, MIN_ESS, mixing
-from ...numerics.parallel import cores, single_blas_thread
+from ...numerics.parallel import map_threads
 from .chain import Chain
 
 #: All chains together keep this many draws of the components' tables, which are large.
@@ -22,50 +19,49 @@ _STORED, _STORED_BY_A_REFIT = 200, 50
 _WARM_UP, _FIRST_ROUND, _PER_DRAW = 200, 500, 4
 _REFIT_WARM_UP, _REFIT_ROUND = 150, 150
 #: Estimated seconds of one core, for all chains. Past the first, fewer chains run fewer sweeps.
-#: The second ends the lengthening.
-_FIRST_SECONDS, _MOST_SECONDS = 60.0, 12.0
-_LEAST_GROWTH = 1.3
+#: The second ends the lengthening. The third pass between returns to Python, which hears Ctrl-C.
+_FIRST_SECONDS, _MOST_SECONDS, _BLOCK_SECONDS = 60.0, 12.0, 1.0
 #: The components of a long table settle on a sample of its rows first.
 _WARM_UP_ROWS = 5000
-#: One sweep in so many is thorough, in a warm-up and in a refit, which only have to form the kinds.
-_SELDOM = 3
+#: One sweep in so many is thorough: among the draws; and in a warm-up or a refit, which only have
+#: to form the kinds.
+_OFTEN, _SELDOM = 2, 3
 
 
 def sample(
     layout: Layout, rows: Rows, settings: Settings, rng: np.random.Generator,
     progress: Progress | None,
 ) -> Run:  # fmt: skip
-    """Lengthen the chains until the figures have converged, or could not in the time left."""
+    """The first round of the chains."""
     cost = seconds_per_sweep(layout, rows)
-    n_chains, warm_up, sweeps = _plan(settings, cost)
+    n_chains, warm_up, first_round = _plan(settings, cost)
     n_stored = _STORED_BY_A_REFIT if settings.predictions_only else -(-_STORED // n_chains)
     n_kept = 0 if settings.predictions_only else settings.draws
-    stop, done = Event(), count(1)
+    traces = [_Trace(Chain(layout, own)) for own in rng.spawn(n_chains)]
+    block = 1 + int(_BLOCK_SECONDS / cost / n_chains)
 
-    def tick() -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        if (at := next(done)) % 50 == 0 and progress:
-            progress(at, n_chains * (warm_up + sweeps))
+    def side_by_side(chains: list[Iterator[None]], done: int, planned: int) -> None:
+        while sweeps := map_threads(lambda x: len([*islice(x, block)]), chains, settings.cores)[0]:
+            done += sweeps
+            if progress:
+                progress(min(done, planned), planned)
 
-    traces = [_Trace(Chain(layout, own), tick) for own in rng.spawn(n_chains)]
-    with single_blas_thread(), ThreadPoolExecutor(settings.cores or cores()) as pool:
-        try:
-            list(pool.map(lambda trace: trace.warm_up(rows, warm_up), traces))
-            while True:
-                sizes = [(sweeps, min(n_stored, sweeps), min(n_kept, sweeps))] * n_chains
-                list(pool.map(_Trace.extend, traces, sizes))
-                found = _stacked([trace.kept for trace in traces])
-                growth = _growth(found, n_chains * sweeps * cost) if _is_open(settings) else None
-                if growth is None:
-                    break
-                sweeps = round(sweeps * growth)
-        finally:
-            stop.set()
-    note = f"Each chain made {sweeps:,} sweeps after {warm_up:,} of warm-up."
-    generated = {name: ((FIGURES[name],), x) for name, x in found.items()} or None
-    stored = _stacked([trace.stored for trace in traces])
-    return Run(stored, "gibbs", work=np.inf, notes=(note,), generated=generated)
+    def run(sweeps: int) -> Run:
+        chains = [x.extend(sweeps, min(n_stored, sweeps), min(n_kept, sweeps)) for x in traces]
+        side_by_side(chains, warm_up + traces[0].sweeps, warm_up + sweeps)
+        kept = _stacked([trace.kept for trace in traces])
+        return Run(
+            _stacked([trace.stored for trace in traces]),
+            "gibbs",
+            work=1e9 * n_chains * sweeps * cost,
+            most_work=1e9 * _MOST_SECONDS,
+            notes=(f"Each chain made {sweeps:,} sweeps after {warm_up:,} of warm-up.",),
+            generated={name: ((FIGURES[name],), x) for name, x in kept.items()} or None,
+            longer=lambda factor: run(round(factor * sweeps)),
+        )
+
+    side_by_side([trace.warm_up(rows, warm_up) for trace in traces], 0, warm_up + first_round)
+    return run(first_round)
 
 
 def seconds_per_sweep(layout: Layout, rows: Rows) -> float:
@@ -79,33 +75,16 @@ def seconds_per_sweep(layout: Layout, rows: Rows) -> float:
     return float(nanoseconds * 1e-9)
 
 
-def _is_open(settings: Settings) -> bool:
-    """Whether the length is left to the sampler."""
-    return settings.open_ended and settings.draws == Settings.draws
-
-
 def _plan(settings: Settings, cost: float) -> tuple[int, int, int]:
     """The chains, and the sweeps of their warm-up and of their first round."""
     if settings.predictions_only:
         return 1, _REFIT_WARM_UP, _REFIT_ROUND
-    if not _is_open(settings):
+    if not (settings.open_ended and settings.draws == Settings.draws):
         return settings.chains, settings.tune, _PER_DRAW * settings.draws
     affordable = _FIRST_SECONDS / cost / (_WARM_UP + _FIRST_ROUND)
     n_chains = int(np.clip(affordable, min(2, settings.chains), settings.chains))
     share = np.clip(affordable / n_chains, 0.2, 1)
     return n_chains, int(share * _WARM_UP), int(share * _FIRST_ROUND)
-
-
-def _growth(found: Draws, seconds: float) -> float | None:
-    """How many times as long to run, if the limits are not met but might be in the time left."""
-    if not found or (room := _MOST_SECONDS / seconds) < _LEAST_GROWTH:
-        return None
-    rhat, bulk, tail = mixing(np.concatenate(list(found.values()), axis=2))
-    ess = min(bulk.min(), tail.min())
-    # The least of many estimates from short chains is too low, so it gets the benefit of the doubt.
-    if (rhat.max() <= MAX_RHAT and ess >= MIN_ESS) or not 2 * ess * room >= MIN_ESS:
-        return None
-    return float(min(max(MIN_ESS / ess, _LEAST_GROWTH), 2, room))
 
 
 def _stacked(chains: list[list[Draws]]) -> Draws:
@@ -115,33 +94,32 @@ def _stacked(chains: list[list[Draws]]) -> Draws:
 
 @dataclass
 class _Trace:
-    """A chain, and evenly spaced draws from all of it but the warm-up."""
+    """A chain, and evenly spaced draws from all of it but the warm-up. It yields every sweep."""
 
     chain: Chain
-    tick: Callable[[], None]
     sweeps: int = 0
     stored: list[Draws] = field(default_factory=list)
     kept: list[Draws] = field(default_factory=list)
 
-    def warm_up(self, rows: Rows, sweeps: int) -> None:
+    def warm_up(self, rows: Rows, sweeps: int) -> Iterator[None]:
         stages = [(rows, sweeps)]
         if len(rows.y) > 2 * _WARM_UP_ROWS:
             stages.insert(0, (rows.sample(_WARM_UP_ROWS, self.chain.rng), _WARM_UP))
-        done = count()
+        at = 0
         for part, length in stages:
             self.chain.take(part)
             for _ in range(length):
                 self.chain.place(hidden=False)
-                if (at := next(done)) <= stages[0][1] // 3:
+                if at <= stages[0][1] // 3:
                     self.chain.form_kinds()
                 else:
                     self.chain.update(thorough=at % _SELDOM == 0)
-                if part is rows:
-                    self.tick()
+                at += 1
+                yield
 
-    def extend(self, sizes: tuple[int, int, int]) -> None:
+    def extend(self, total: int, n_stored: int, n_kept: int) -> Iterator[None]:
         """Go on to a total of sweeps, of stored draws, and of draws of the figures."""
-        chain, (total, n_stored, n_kept) = self.chain, sizes
+        chain = self.chain
         self.stored = _evenly(self.stored, n_stored * self.sweeps // total)
         self.kept = _evenly(self.kept, n_kept * self.sweeps // total)
         for sweep in range(self.sweeps + 1, total + 1):
@@ -151,8 +129,8 @@ class _Trace:
                 self.kept.append(figures(chain.placement, chain.draw, tables, chain.rng))
             if sweep * n_stored // total > len(self.stored):
                 self.stored.append(chain.variables())
-            chain.update(thorough=n_kept > 0 or sweep % _SELDOM == 0)
-            self.tick()
+            chain.update(thorough=sweep % (_OFTEN if n_kept else _SELDOM) == 0)
+            yield
         self.sweeps = total
 
 

@@ -4,14 +4,14 @@ import numpy as np
 
 from ...builders.parts.mixture.blocks import CASE, CLASS_OF, COMPONENT_OF, MEAN, SHIFT, n_answers
 from ...builders.parts.mixture.priors import MEAN_SCALE, SHIFT_SCALE
-from ...numerics.jit import kernel
+from ...numerics.jit import borrowed, inlined, kernel, part
 from ...numerics.triangular import cholesky, solve_upper
 from .answers_step import accepts, gamma
 from .likelihood import AFRESH, REPORTING, evaluate, with_silence
 
 
-@kernel
-def offer_means(
+@part
+def _offer_means(
     x: np.ndarray, at: np.ndarray, firsts: np.ndarray, cells: np.ndarray, counts: np.ndarray,
     by: int, proposed: np.ndarray, work: np.ndarray, rng: np.random.Generator,
 ) -> None:  # fmt: skip
@@ -19,7 +19,7 @@ def offer_means(
 
     `at` holds the blocks of those numbers, and `firsts` their first answers.
     """
-    n, part = cells.shape[1], MEAN if by == COMPONENT_OF else SHIFT
+    n, first = cells.shape[1], MEAN if by == COMPONENT_OF else SHIFT
     change, fit = np.zeros(len(proposed)), np.empty((4, n))
     for p in range(len(at)):
         own = np.empty((n_answers(at[p]) + 1, n))
@@ -30,28 +30,28 @@ def offer_means(
                 for s in range(n):
                     change[cells[by, s]] += sign * fit[REPORTING, s]
             for i in range(len(proposed)):
-                x[at[p, part] + i], proposed[i, p] = proposed[i, p], x[at[p, part] + i]
+                x[at[p, first] + i], proposed[i, p] = proposed[i, p], x[at[p, first] + i]
     for i in range(len(proposed)):
         if accepts(change[i], rng):
             for p in range(len(at)):
-                x[at[p, part] + i] = proposed[i, p]
+                x[at[p, first] + i] = proposed[i, p]
 
 
-@kernel
-def draw_means(
+@inlined
+def _draw_means(
     x: np.ndarray, at: np.ndarray, firsts: np.ndarray, cells: np.ndarray, counts: np.ndarray,
     sums: np.ndarray, precision: np.ndarray, variances: np.ndarray, work: np.ndarray,
     rng: np.random.Generator,
 ) -> None:  # fmt: skip
     """Draw the components' means, then the classes' shifts, and the `variances` of both.
 
-    `sums` are ``[cell, number]``. The other arguments are as for `offer_means`.
+    `sums` are ``[cell, number]``. The other arguments are as for `_offer_means`.
     """
     size, n, rows = len(at), cells.shape[1], counts[-1]
     factor, drawn = np.empty((size, size)), np.empty(size)
     for by in (COMPONENT_OF, CLASS_OF):
-        part, other = (MEAN, SHIFT) if by == COMPONENT_OF else (SHIFT, MEAN)
-        n_members = at[0, part + 1] - at[0, part]
+        first, other = (MEAN, SHIFT) if by == COMPONENT_OF else (SHIFT, MEAN)
+        n_members = at[0, first + 1] - at[0, first]
         members, totals = np.zeros(n_members), np.zeros((n_members, size))
         for s in range(n):
             members[cells[by, s]] += rows[s]
@@ -76,21 +76,21 @@ def draw_means(
                 proposed[i, p] = drawn[p] + rng.standard_normal()
             solve_upper(factor, size, proposed[i])
 
-        offer_means(x, at, firsts, cells, counts, by, proposed, work, rng)
+        _offer_means(x, at, firsts, cells, counts, by, proposed, work, rng)
 
         for p in range(size):
             shape, rate = 1.0, MEAN_SCALE if by == COMPONENT_OF else SHIFT_SCALE
             for i in range(n_members):
                 if members[i]:
-                    shape, rate = shape + 0.5, rate + x[at[p, part] + i] ** 2 / 2
+                    shape, rate = shape + 0.5, rate + x[at[p, first] + i] ** 2 / 2
             variances[by, p] = rate / gamma(shape, rng)
             for i in range(n_members):
                 if not members[i]:
-                    x[at[p, part] + i] = np.sqrt(variances[by, p]) * rng.standard_normal()
+                    x[at[p, first] + i] = np.sqrt(variances[by, p]) * rng.standard_normal()
 
 
-@kernel
-def draw_precision(
+@inlined
+def _draw_precision(
     x: np.ndarray, at: np.ndarray, cells: np.ndarray, rows: np.ndarray, sums: np.ndarray,
     squares: np.ndarray, prior_rows: int, precision: np.ndarray, residual: np.ndarray,
     rng: np.random.Generator,
@@ -120,10 +120,61 @@ def draw_precision(
         residual[p] = gamma(1 + prior_rows / 2, rng) / (1 + prior_rows * precision[p, p] / 2)
 
 
+@inlined
+def _move_unseen_means(
+    x: np.ndarray, at: np.ndarray, firsts: np.ndarray, cells: np.ndarray, counts: np.ndarray,
+    seen: np.ndarray, p: int, precision: np.ndarray, variance: float, work: np.ndarray,
+    rng: np.random.Generator,
+) -> None:  # fmt: skip
+    """Move the means of number `p` together with the absent scores that were drawn from them.
+
+    Otherwise those would hold a mean in place, in a component that seldom reports the number.
+    `seen` has each cell's sums of the scores of the rows that do, and last their count.
+    """
+    size, n_components = len(at), at[p, SHIFT] - at[p, MEAN]
+    gaps, known, proposed = (
+        np.zeros(n_components),
+        np.zeros(n_components),
+        np.empty((n_components, 1)),
+    )
+    for s in range(len(seen)):
+        k, c, rows = cells[COMPONENT_OF, s], cells[CLASS_OF, s], seen[s, size]
+        known[k] += rows * precision[p, p]
+        for q in range(size):
+            mean = x[at[q, MEAN] + k] + x[at[q, SHIFT] + c]
+            gaps[k] += precision[p, q] * (seen[s, q] - rows * mean)
+    for k in range(n_components):
+        mean, total = x[at[p, MEAN] + k], known[k] + 1 / variance
+        proposed[k, 0] = mean + (gaps[k] - mean / variance) / total
+        proposed[k, 0] += rng.standard_normal() / np.sqrt(total)
+    own = slice(p, p + 1)
+    _offer_means(x, at[own], firsts[own], cells, counts, COMPONENT_OF, proposed, work, rng)
+
+
 @kernel
-def sum_scores(placed: np.ndarray, scores: np.ndarray, n_cells: int) -> np.ndarray:
-    sums = np.zeros((n_cells, scores.shape[1]))
+def draw_scores(
+    x: np.ndarray, at: np.ndarray, firsts: np.ndarray, cells: np.ndarray, counts: np.ndarray,
+    slots: np.ndarray, placed: np.ndarray, scores: np.ndarray, unscored: np.ndarray,
+    blur: np.ndarray, prior_rows: int, precision: np.ndarray, variances: np.ndarray,
+    residual: np.ndarray, work: np.ndarray, rng: np.random.Generator,
+) -> None:  # fmt: skip
+    """Draw all that describes the numbers, given a `Placement` and the `slots` of its cells.
+
+    `unscored` is ``[row, number]``, and `blur` each number's total.
+    """
+    x, at, cells, work = borrowed(x), borrowed(at), borrowed(cells), borrowed(work)
+    size, n = len(at), cells.shape[1]
+    moved = int(rng.random() * size)
+    sums, seen, squares = np.zeros((n, size)), np.zeros((n, size + 1)), np.dot(scores.T, scores)
     for i in range(len(placed)):
-        for p in range(scores.shape[1]):
-            sums[placed[i, 1], p] += scores[i, p]
-    return sums
+        s, is_seen = slots[placed[i, 1]], 1.0 - unscored[placed[i, 0], moved]
+        seen[s, size] += is_seen
+        for p in range(size):
+            sums[s, p] += scores[i, p]
+            seen[s, p] += is_seen * scores[i, p]
+    for p in range(size):
+        squares[p, p] += blur[p]
+    _draw_means(x, at, firsts, cells, counts, sums, precision, variances, work, rng)
+    _draw_precision(x, at, cells, counts[-1], sums, squares, prior_rows, precision, residual, rng)
+    variance = variances[0, moved]
+    _move_unseen_means(x, at, firsts, cells, counts, seen, moved, precision, variance, work, rng)

@@ -44,7 +44,7 @@ def regression_data(
 
 
 def _compressed(name: str, matrix: csr_array) -> dict[str, np.ndarray]:
-    """Unsigned indices spare numba its test for negative ones. Values that are all 1 are left out."""
+    """Unsigned indices spare numba its test for negative ones. If all values are 1, none is kept."""
     return {
         f"{name}_starts": matrix.indptr.astype(np.uint64),
         f"{name}_entries": matrix.indices.astype(np.uint32),

@@ -155,23 +155,28 @@ def place(
 
 
 @kernel
-def count(rows: Rows, placed: np.ndarray, n_cells: int, n_answers: int) -> tuple:
-    """The occupied cells, and ``[answer, cell]`` counts in them, with a last line of all rows."""
-    slot, n = np.zeros(n_cells, np.int64), 0
+def count(rows: Rows, placed: np.ndarray, cells: np.ndarray, n_answers: int) -> tuple:
+    """Each cell's slot among those that are occupied, those cells, and their counts.
+
+    The counts are ``[answer, slot]``, with a last line of all rows.
+    """
+    slots, n = np.zeros(cells.shape[1], np.int64), 0
     for i in range(len(placed)):
-        slot[placed[i, 1]] = 1
-    occupied = np.empty(n_cells, np.int64)
-    for cell in range(n_cells):
-        if slot[cell]:
-            occupied[n], slot[cell] = cell, n
-            n += 1
+        n += 1 - slots[placed[i, 1]]
+        slots[placed[i, 1]] = 1
+    occupied, n = np.empty((3, n), np.int64), 0
+    for cell in range(len(slots)):
+        if slots[cell]:
+            for line in range(3):
+                occupied[line, n] = cells[line, cell]
+            slots[cell], n = n, n + 1
     counts, starts, given = np.zeros((n_answers + 1, n)), rows.starts, rows.given
     for i in range(len(placed)):
-        row, s, times = placed[i, 0], slot[placed[i, 1]], placed[i, 2]
+        row, s, times = placed[i, 0], slots[placed[i, 1]], placed[i, 2]
         counts[n_answers, s] += times
         for entry in range(starts[row], starts[row + 1]):
             counts[given[entry], s] += times
-    return occupied[:n], counts
+    return slots, occupied, counts
 
 
 @part
