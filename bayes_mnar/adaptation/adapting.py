@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..builders.edited import Edited
-from ..builders.selection import SelectionBuilder
 from ..builders.selection_mixture import SelectionMixture
 from ..comparison.stacked import Comparison
 from ..data.messages import warn
@@ -177,7 +176,7 @@ def _refitted(
 def _refit(
     fit: Trained, data: Dataset, schema: Schema, denied: list[str], run: int, short: bool
 ) -> Trained:
-    if isinstance(fit.builder, SelectionBuilder | SelectionMixture):
+    if is_network(fit):
         fit = replace(fit, builder=fit.builder.model_copy(update={"reporting": {}}))
     dropped = [name for name in fit.schema.positions if name not in schema.positions]
     rows = carried_rows(data, reshaped(fit.schema, dropped, denied))

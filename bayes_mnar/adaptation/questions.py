@@ -18,7 +18,7 @@ from ..data.reports import Reports
 from ..data.schema import Schema
 from ..data.values import spell
 from ..inference.fitted import Fit
-from ..inference.predictor import Predictor
+from ..inference.predictor import Predictor, require_predictor
 from ..io.encoding import Unseen, encode
 from .adapted import Adapted
 from .forms import carried, names_in, reshaped
@@ -125,8 +125,7 @@ def next_question(
     >>> bm.next_question(bm.fit(votes, "naive_bayes", random_seed=1), {}).best
     'physician-fee-freeze'
     """
-    if not isinstance(predictor, Predictor):
-        raise ValueError(f"Expected a fit or a comparison, not a {type(predictor).__name__}.")
+    require_predictor(predictor)
     schema = predictor.schema
     told = encode(schema, case.to_frame().T if isinstance(case, pd.Series) else case, unseen)[0]
     if len(told) != 1:

@@ -14,7 +14,7 @@ from ..data.values import as_number, spell
 from ..diagnostics.descriptive import in_order
 from ..inference import cases
 from ..inference.posterior import tails
-from ..inference.predictor import Predictor
+from ..inference.predictor import Predictor, require_predictor
 from ..io.encoding import encode
 from ..numerics.odds import log_odds, telling_classes
 
@@ -133,15 +133,6 @@ def step_of(level: str, reference: str) -> str | None:
     """The step, if this line of `odds_ratios` is a number's slope."""
     step = level.removeprefix("per ")
     return step if reference == f"{step} lower" else None
-
-
-def require_predictor(given: Any) -> None:
-    """Raise ValueError unless this is one thing that predicts."""
-    if not isinstance(given, Predictor):
-        raise ValueError(
-            f"Expected a fit or a comparison, not a {type(given).__name__}. Make one with "
-            "bayes_mnar.fit(data), or with bayes_mnar.compare(fits) from several."
-        )
 
 
 def _positions(schema: Schema, names: Iterable[Any], argument: str) -> list[int]:

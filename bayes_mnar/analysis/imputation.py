@@ -8,10 +8,11 @@ import pandas as pd
 
 from ..builders.parts.mixture.answers import all_rows
 from ..inference.fitted import Fit
+from ..inference.fitting import Seed
 from ..io.dataset import Dataset
 from ..io.encoding import Unseen, encode
 from ..io.filling import Filler
-from .hidden.values import HiddenValues, Seed, hidden_values, trusted_fit
+from .hidden.values import HiddenValues, hidden_values, trusted_fit
 
 #: The mixture keeps this many draws.
 _MOST_COPIES = 200

@@ -12,14 +12,13 @@ from scipy.special import softmax
 
 from ..data.reports import Reports
 from ..inference.posterior import tails
-from ..inference.predictor import Predictor
+from ..inference.predictor import Predictor, require_predictor
 from ..inference.profile import Profile
 from ..inference.storage import Record
 from ..io.dataset import Dataset
 from ..io.encoding import Unseen
 from ..numerics.clusters import Sample
 from ..numerics.odds import log_odds, telling_classes
-from .effects import require_predictor
 
 # Prior standard deviations: of the shift between two classes' log odds, and of the log slope.
 _SHIFT_SD, _SLOPE_SD = 1.0, 0.3

@@ -13,9 +13,10 @@ from ..builders.selection_mixture import SelectionMixture
 from ..data.messages import listing, quote
 from ..diagnostics.records import Check
 from ..inference.fitted import Fit
+from ..inference.fitting import Seed
 from ..inference.posterior import tails
 from ..io.dataset import Dataset
-from .hidden.values import Seed, require_silence_model, trusted_fit
+from .hidden.values import require_silence_model, trusted_fit
 from .imputation import require_copies
 from .pool import Analysis
 from .sweeps import Refits, Target, Tilts

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..inference.alarm import mean_change
 from ..inference.habits import Batch
-from ..inference.predictor import Predictor
+from ..inference.predictor import Predictor, require_predictor
 from ..io.encoding import Unseen
 from ..io.unlabelled import read_batch
 
@@ -46,8 +46,7 @@ def shift(predictor: Predictor, new: Any, *, unseen: Unseen = "error") -> pd.Dat
     >>> table.loc["vessels", ["training", "new"]].astype(float).round(2).tolist()
     [0.99, 0.01]
     """
-    if not isinstance(predictor, Predictor):
-        raise ValueError(f"Expected a fit or a comparison, not a {type(predictor).__name__}.")
+    require_predictor(predictor)
     schema, habits = predictor.schema, predictor.habits
     if habits is None:
         raise ValueError("No stacked fit has all the stack's predictors. Use one of its fits.")

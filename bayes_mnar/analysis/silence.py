@@ -8,10 +8,11 @@ import pandas as pd
 
 from ..builders.selection_mixture import SelectionMixture
 from ..inference.fitted import Fit
+from ..inference.fitting import Seed
 from ..inference.posterior import tails
 from ..io.dataset import Dataset
 from .hidden import causes
-from .hidden.values import Seed, trusted_fit
+from .hidden.values import trusted_fit
 
 _ENDS = ("", "_lower", "_upper")
 _SHARES, _MEANS = ([name + end for end in _ENDS] for name in ("prevalence", "true_mean"))

@@ -13,13 +13,12 @@ from ..data.messages import listing
 from ..diagnostics.descriptive import in_order
 from ..diagnostics.predictions import Predictions, held_out, on_test_set
 from ..inference.posterior import tails
-from ..inference.predictor import Predictor
+from ..inference.predictor import Predictor, require_predictor
 from ..io.encoding import Unseen
 from ..numerics import performance
 from ..numerics.clusters import FEWEST_GROUPS
 from ..numerics.odds import telling_classes
 from ..numerics.performance import Estimate
-from .effects import require_predictor
 
 # Fewer than this many rows of a class make for wide, rough intervals (Collins et al., 2016).
 _FEW_EVENTS = 100

@@ -10,7 +10,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from .parser import in_flags, make_parser
+from .flags import in_flags
+from .parser import make_parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:

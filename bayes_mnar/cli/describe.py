@@ -16,7 +16,7 @@ from ..io.outcomes import read_counts
 from ..io.survey import examine_all
 from ..io.tables import Table
 from . import inputs
-from .parser import in_flags
+from .flags import in_flags
 
 
 def describe(args: Namespace) -> None:

@@ -12,18 +12,7 @@ from .pointwise import Pointwise, side_by_side, total_and_se
 from .results import warn_if_unreliable
 from .stacked import Comparison
 from .stacking import Stack
-from .table import BEST, FEW_ROWS, TIED, WORSE, doubts_of, flags_of, least_clear_gap, ranked
-
-__all__ = [
-    "BEST",
-    "FEW_ROWS",
-    "TIED",
-    "WORSE",
-    "Comparison",
-    "compare",
-    "fits_by_name",
-    "least_clear_gap",
-]
+from .table import doubts_of, flags_of, ranked
 
 
 def compare(

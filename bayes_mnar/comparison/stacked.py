@@ -25,9 +25,9 @@ from ..io.encoding import Unseen
 from ..numerics.scores import log_softmax
 from . import table as tables
 from .columns import merged, narrowed
+from .pooling import DRAWS, in_turn, spaced_draws
 from .stacking import stack_held_out
 
-_DRAWS, _ENTRIES_PER_CHUNK = 2000, 2**22
 _PLAIN = ("left_out", "method", "options", "doubts")
 
 
@@ -156,20 +156,15 @@ class Comparison(Predictor):
         apart = [weight for fit, weight in self._members if not isinstance(fit, BaselineFit)]
         widening = np.sqrt((1 + 1 / np.sum(np.square([*apart, 1 - sum(apart)]))) / 2)
 
-        def spaced(log_p: np.ndarray, rows: slice) -> np.ndarray:
-            return log_p[..., np.arange(_DRAWS) * log_p.shape[2] // _DRAWS]
-
         def of_rows(rows: slice) -> T:
             some, total = reports.take(rows), np.array(-np.inf)
             for fit, weight in self._members:
-                draws = fit.map_draws(spaced, narrowed(some, self.schema, fit.schema))
-                total = np.logaddexp(total, np.log(weight) + np.concatenate(draws))
+                draws = spaced_draws(fit, narrowed(some, self.schema, fit.schema), DRAWS)
+                total = np.logaddexp(total, np.log(weight) + draws)
             mean = total.mean(axis=2, keepdims=True)
             return work(log_softmax(np.ascontiguousarray(mean + widening * (total - mean))), rows)
 
-        # One chunk at a time, because each fit spreads its own work over the cores.
-        step, end = max(1, _ENTRIES_PER_CHUNK // (_DRAWS * len(self.schema.classes))), len(reports)
-        return [of_rows(slice(at, min(at + step, end))) for at in range(0, max(end, 1), step)]
+        return in_turn(of_rows, len(reports), len(self.schema.classes))
 
     def to_record(self, rows: bool) -> Record:
         meta = {name: getattr(self, name) for name in _PLAIN}

@@ -19,6 +19,7 @@ def convergence(evidence: Evidence) -> Check:
     table = pd.DataFrame(
         [asdict(fit.convergence) for fit in fits.values()], pd.Index(fits, name="model")
     )
+    table = table.drop(columns=["remedy", "least"])
     table["notes"] = [" ".join(fit.posterior.notes) for fit in fits.values()]
     problems = table.pop("problems").map("; ".join)
     table["flagged"] = problems != ""

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from ..comparison.compare import Comparison, compare, fits_by_name
+from ..comparison.compare import compare, fits_by_name
+from ..comparison.stacked import Comparison
 from ..data.messages import listing
 from ..inference.trained import Trained
 from .convergence import convergence

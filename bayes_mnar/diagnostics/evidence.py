@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..comparison.compare import Comparison
+from ..comparison.stacked import Comparison
 from ..inference import registry
 from ..inference.fitted import Fit
 from ..inference.fitting import fit as fit_model

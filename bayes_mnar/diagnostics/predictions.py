@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..comparison.compare import Comparison
+from ..comparison.stacked import Comparison
 from ..data.messages import listing
 from ..data.reports import rank_rows, representatives
 from ..data.values import spell

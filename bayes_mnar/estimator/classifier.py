@@ -18,7 +18,8 @@ from sklearn.utils.validation import (
 from ..adaptation.adapted import Adapted
 from ..adaptation.forms import names_in
 from ..builders.specification import Specification
-from ..comparison.compare import Comparison, compare
+from ..comparison.compare import compare
+from ..comparison.stacked import Comparison
 from ..data.values import spell
 from ..inference import registry
 from ..inference.fitting import fit, fit_all

@@ -74,7 +74,7 @@ class Fit(Trained):
         settings: Settings,
         progress: Progress | None = None,
         stream: Sequence[int] = (),
-        judge: Callable[[Self], Convergence] = lambda fit: fit.convergence,
+        judge: Callable[[Fit], Convergence] = lambda fit: fit.convergence,
     ) -> Self:
         """Learn the state, and sample. Each ``stream`` of one seed has draws of its own.
 

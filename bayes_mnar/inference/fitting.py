@@ -2,10 +2,8 @@
 
 import secrets
 import sys
-import warnings
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from ..builders.base import Builder
 from ..builders.edited import Edited
 from ..builders.selection_mixture import SelectionMixture
 from ..builders.specification import Specification
+from ..data.messages import warn
 from ..io.dataset import Dataset
 from ..numerics.chains import Settings
 from ..speedups.warming import compiling_mixture
@@ -28,7 +27,6 @@ from .progress import is_watched, progress_bar
 from .trained import Trained
 
 _FULL_RUN = 2000  # draws; a shorter run is taken as a wish for speed, and is not repeated
-_PACKAGE = (str(Path(__file__).parents[1]),)
 
 type Model = str | Specification | pm.Model
 type Seed = int | np.random.Generator | None
@@ -145,7 +143,7 @@ def fit_all(
             continue
         fits.left_out[name] = reason
         if models is not None:
-            warnings.warn(f"Left out {name}. {reason}", skip_file_prefixes=_PACKAGE)
+            warn(f"Left out {name}. {reason}", UserWarning)
     if not chosen:
         reasons = " ".join(fits.left_out.values()) or "Name at least one."
         raise ValueError(f"There is no model to fit. {reasons}")
@@ -205,10 +203,9 @@ def _fit(
 
 def _checked(result: Trained) -> Trained:
     if isinstance(result, Fit) and (found := result.convergence).problems:
-        warnings.warn(
+        warn(
             f"{result.name} has not converged: {'; '.join(found.problems)}. {found.remedy}",
             ConvergenceWarning,
-            skip_file_prefixes=_PACKAGE,
         )
     return result
 

@@ -212,3 +212,12 @@ class Predictor(ABC):
     @cached_property
     def _classes(self) -> pd.Index:
         return pd.Index(self.schema.classes, name=self.schema.outcome)
+
+
+def require_predictor(given: Any) -> None:
+    """Raise ValueError unless this is one thing that predicts."""
+    if not isinstance(given, Predictor):
+        raise ValueError(
+            f"Expected a fit or a comparison, not a {type(given).__name__}. Make one with "
+            "bayes_mnar.fit(data), or with bayes_mnar.compare(fits) from several."
+        )

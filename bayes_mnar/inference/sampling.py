@@ -15,7 +15,7 @@ from ..builders.specification import Arrays
 from ..deferred import pm
 from ..io.dataset import Dataset
 from ..numerics.chains import Progress, Run, Settings
-from .convergence import Convergence
+from .convergence import Convergence, convergence_of
 from .posterior import Posterior
 from .routes import sampler_of
 
@@ -32,8 +32,8 @@ def sample(
     state: Arrays,
     settings: Settings,
     rng: np.random.Generator,
-    progress: Progress | None,
-    judge: Callable[[Posterior], Convergence],
+    progress: Progress | None = None,
+    judge: Callable[[Posterior], Convergence] = convergence_of,
 ) -> tuple[Posterior, Settings]:
     """Draw from the posterior. Return it, and the settings of the run that gave it."""
     model = builder.declare(data, state, pm.Model(model=None))

@@ -30,11 +30,6 @@ _PERSON_IF_MANY = re.compile(
     "nom|nombre|nome|naam|nachname|paciente|paziente|姓名|氏名"
 )
 _ID = re.compile(
-    rf"(.* )?(({_PERSON}) ?(id|identifier|name|initials|{_NUMBERED})|mrn|ssn|u?subjid|"
-    r"(first|last|full|sur|family|given|fore) ?name|e ?mail|nhs (no|number)|"
-    rf"medical record (no|number))|(id|name) (of )?({_PERSON})|id|pid|name"
-)
-_ID = re.compile(
     rf"(.* )?(id|uuid|guid|identifier|rownames|seqn|({_RECORD}) ?(id|no|nr|nbr|number))|"
     r"id .*|unnamed \d+"
 )

@@ -54,13 +54,13 @@ class Run:
     statistics: Draws = field(default_factory=dict)
     #: A measure of time that, unlike a clock, is the same in every run: about a nanosecond each.
     work: float = 0.0
-    #: The work past which chains should not go on: by default, a minute or two of one core.
-    most_work: float = 1.2e11
     notes: tuple[str, ...] = ()
     #: The dims and ``[chain, n, ...]`` values of what the builder's ``generate`` would give.
     generated: Mapping[str, tuple[tuple[str, ...], np.ndarray]] | None = None
     #: From a factor to as many draws of the same chains, continued to that times their length.
     longer: "Callable[[float], Run] | None" = None
+    #: The work past which chains should not go on: by default, a minute or two of one core.
+    most_work: float = 1.2e11
 
     @property
     def flat(self) -> Draws:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
-from ..comparison.compare import WORSE
+from ..comparison.table import WORSE
 from .style import BLUE, GREY, ORANGE, RULE, canvas, finish, intervals, label, of_class, rows
 
 

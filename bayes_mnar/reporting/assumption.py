@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..analysis.silence import silence
 from ..builders.selection_mixture import SelectionMixture
-from ..comparison.compare import Comparison
+from ..comparison.stacked import Comparison
 from ..data.messages import counted
 from ..inference.fitted import Fit
 from ..io.dataset import Dataset

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..analysis.effects import odds_ratios, widened
 from ..analysis.validation import Validation, validate
-from ..comparison.compare import Comparison
 from ..comparison.holdout import evaluate
+from ..comparison.stacked import Comparison
 from ..diagnostics.characteristics import as_given, characteristics
 from ..diagnostics.descriptive import common_patterns, report_weights, unreported_shares
 from ..diagnostics.diagnose import diagnose

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..comparison.compare import Comparison
+from ..comparison.stacked import Comparison
 from ..comparison.table import TIED, WORSE
 from ..inference.fitted import Fit
 from ..inference.trained import Trained

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from ..atomic import replacing
-from ..comparison.compare import Comparison
+from ..comparison.stacked import Comparison
 from ..io.encoding import Unseen
 from ..io.writing import csv_text, write_csv
 from . import page

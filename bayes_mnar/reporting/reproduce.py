@@ -4,7 +4,7 @@ import platform
 from importlib.metadata import version
 from typing import Any
 
-from ..comparison.compare import Comparison
+from ..comparison.stacked import Comparison
 from ..inference import registry
 from ..inference.fitted import Fit
 from ..inference.trained import Trained
@@ -25,7 +25,8 @@ def python_call(comparison: Comparison) -> str:
     names = {data: f"data_{i + 1}" if i else "data" for i, data in enumerate(datasets)}
     fits = [f"    {k!r}: {_fit_call(fit, names[fit.data])}," for k, fit in comparison.fits.items()]
     options = dict(comparison.options)
-    groups = ["groups=groups"] if options.pop("groups", False) else []
+    # Labels are the user's own to give. A name, such as "site", is written out.
+    groups = ["groups=groups"] if options.get("groups") is True and options.pop("groups") else []
     return "\n".join(
         [
             "import bayes_mnar as bm",

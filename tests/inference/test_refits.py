@@ -8,33 +8,35 @@ from bayes_mnar.inference import sampling
 from tests.examples import example_fit, visits
 
 
-def with_sticky_chains(monkeypatch, until):
-    """Runs of fewer than ``until`` draws repeat each draw fifty times. Returns their lengths."""
-    sampler_of, lengths = sampling.sampler_of, []
+def with_sticky_chains(monkeypatch, rounds):
+    """Chains repeat each draw fifty times, for so many rounds. Returns each round's number."""
+    sampler_of, seen = sampling.sampler_of, []
+
+    def sticking(run, done):
+        seen.append(done)
+        if done == rounds:
+            return run
+        draws = {name: x[:, np.arange(x.shape[1]) // 50] for name, x in run.draws.items()}
+        return replace(run, draws=draws, longer=lambda x: sticking(run.longer(x), done + 1))
 
     def sticky(*model):
-        def sample(settings, *rest):
-            run = sampler_of(*model)(settings, *rest)
-            lengths.append(settings.draws)
-            at = np.arange(settings.draws) // 50 if settings.draws < until else slice(None)
-            return replace(run, draws={name: x[:, at] for name, x in run.draws.items()})
+        return lambda *given: sticking(sampler_of(*model)(*given), 0)
 
-        return sample
-
+    monkeypatch.setattr("bayes_mnar.inference.sampling._OVERSTATED", np.inf)  # never hopeless
     monkeypatch.setattr(sampling, "sampler_of", sticky)
-    return lengths
+    return seen
 
 
 def test_a_refit_whose_score_is_unreliable_is_sampled_further(monkeypatch):
     fit = example_fit("lr_pm", 500)
-    lengths = with_sticky_chains(monkeypatch, until=1000)
+    seen = with_sticky_chains(monkeypatch, rounds=1)
     assert not bm.kfold(fit, 2).warning
-    assert lengths[:2] == [500, 1000]
+    assert seen == [0, 1, 0, 1]
 
 
 def test_one_that_stays_unreliable_is_reported(monkeypatch):
     fit = example_fit("lr_pm", 500)
-    with_sticky_chains(monkeypatch, until=np.inf)
+    with_sticky_chains(monkeypatch, rounds=np.inf)
     with pytest.warns(UserWarning, match="in 2 of 2 refits"):
         assert bm.kfold(fit, 2).warning
 

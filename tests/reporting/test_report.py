@@ -269,3 +269,9 @@ def test_users_text_stays_text(crowded, awkward_names):
 def test_a_fit_in_place_of_a_comparison_is_refused_with_the_remedy(example):
     with pytest.raises(ValueError, match=r"not a Fit.*compare\(\[fit\]\)"):
         bm.report(example.best)
+
+
+def test_the_code_that_reproduces_a_comparison_by_site_names_the_sites():
+    data = bm.Dataset(bm.datasets.heart(), "disease", site="hospital")
+    comparison = bm.compare([bm.fit(data, "intercept")], groups="site")
+    assert bm.report(comparison).numbers["reproduce"]["call"].endswith("(fits, groups='site')")

@@ -4,20 +4,20 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ...adaptation.direct import is_network
 from ...builders.parts.mixture.draws import Mixture
 from ...builders.parts.mixture.layout import Layout
 from ...builders.selection import SelectionBuilder
 from ...builders.selection_mixture import SelectionMixture
 from ...data.reports import Reports
 from ...inference.fitted import Fit
+from ...inference.fitting import Seed
 from ...inference.fitting import fit as fit_model
 from ...inference.progress import progress_bar
 from ...io.dataset import Dataset
 from ...numerics.chains import Settings
 from .independence import require_independence
 from .networks import PaperNetwork
-
-type Seed = int | np.random.Generator | None
 
 #: Expectations need far fewer draws than intervals do, and each costs a pass over the rows.
 _DRAWS = 200
@@ -64,7 +64,7 @@ def mixture_of(fit: Fit, n_draws: int = _DRAWS) -> Mixture:
 
 def has_silence_model(fit: Any) -> bool:
     """Whether this is the fit of a model of the values behind silence: a selection network."""
-    return isinstance(fit, Fit) and isinstance(fit.builder, SelectionBuilder | SelectionMixture)
+    return isinstance(fit, Fit) and is_network(fit)
 
 
 def require_silence_model(fit: Any) -> None:

@@ -44,7 +44,7 @@ def regression_data(
 
 
 def _compressed(name: str, matrix: csr_array) -> dict[str, np.ndarray]:
-    """Unsigned indices spare numba its test for negative ones. If all values are 1, none is kept."""
+    """Unsigned indices spare numba its test for negative ones. Values are left out if all are 1."""
     return {
         f"{name}_starts": matrix.indptr.astype(np.uint64),
         f"{name}_entries": matrix.indices.astype(np.uint32),

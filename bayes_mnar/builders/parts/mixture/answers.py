@@ -7,7 +7,7 @@ other values enter by their normal scores, so the shape of a column is evidence 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 from scipy.special import ndtr, ndtri
 
 from ....data.reports import Reports
@@ -38,11 +38,8 @@ class Answers(NamedTuple):
 
 def all_rows(data: Dataset) -> tuple[Reports, np.ndarray, np.ndarray]:
     """The reports, classes and counts of the cells, and then of the lines whose class is -1."""
-    own, other = data.reports, data.unlabelled.reports
-    site = None if own.site is None or other.site is None else np.append(own.site, other.site)
-    levels = vstack([own.levels, other.levels], format="csr")
-    reports = Reports(levels, np.vstack([own.numbers, other.numbers]), site)
-    y = np.append(data.y, np.full(len(other), -1))
+    reports = Reports.joined([data.reports, data.unlabelled.reports])
+    y = np.append(data.y, np.full(len(data.unlabelled), -1))
     return reports, y, np.append(data.counts, data.unlabelled.counts)
 
 
