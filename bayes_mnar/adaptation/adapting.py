@@ -9,6 +9,7 @@ import numpy as np
 
 from ..builders.edited import Edited
 from ..builders.selection_mixture import SelectionMixture
+from ..comparison.columns import NO_WHOLE_FIT
 from ..comparison.stacked import Comparison
 from ..data.messages import warn
 from ..data.schema import Schema
@@ -67,7 +68,7 @@ def adapt(
     schema = reshaped(original.schema, form.not_asked, form.always_asked)
     batch = _batch(reshaped(schema, (), schema.positions), new, unseen, earlier)
     if original.habits is None:
-        raise ValueError("No stacked fit has all the stack's predictors. Use one of its fits.")
+        raise ValueError(NO_WHOLE_FIT)
     habits = Habits.of(carried_profile(original.profile, original.schema, schema))
     changed = bool(batch and _has_changed(original, batch, habits))
     n_new, habits = batch.n_rows if batch else 0, habits.ignoring(schema, form.always_asked)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..data.cells import collapse
-from ..data.messages import listing, quote, suggestion
+from ..data.messages import listing, quote
 from ..data.reports import Reports
 from ..data.schema import Schema
 from ..data.values import spell
@@ -49,12 +49,8 @@ def names_in(schema: Schema, given: Any, argument: str) -> tuple[str, ...]:
     """One name or several, each of a predictor."""
     listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     names = () if given is None else tuple(dict.fromkeys(map(spell, listed)))
-    for name in names:
-        if name not in schema.positions:
-            raise ValueError(
-                f"{argument}= names {quote(name)}, which is not a predictor of this model."
-                f"{suggestion(name, schema.positions)} It has {listing(schema.positions)}."
-            )
+    if unknown := schema.unknown(names, argument):
+        raise ValueError(unknown)
     return names
 
 

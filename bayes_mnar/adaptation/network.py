@@ -7,6 +7,7 @@ import numpy as np
 
 from ..builders.selection import SelectionBuilder
 from ..builders.selection_mixture import SelectionMixture
+from ..comparison.columns import NO_WHOLE_FIT
 from ..comparison.stacked import Comparison
 from ..inference.fitted import Fit
 from ..inference.predictor import Predictor
@@ -41,7 +42,7 @@ def weighted_fits(predictor: Predictor) -> list[tuple[Trained, float]]:
 def rows_of(predictor: Predictor) -> Dataset:
     """The training rows, with all the predictor's columns."""
     if predictor.data.schema != predictor.schema:
-        raise ValueError("No stacked fit has all the stack's predictors. Use one of its fits.")
+        raise ValueError(NO_WHOLE_FIT)
     return predictor.data
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..data.messages import listing, suggestion
+from ..data.messages import listing
 from ..data.reports import Reports
 from ..data.schema import Column, Schema
 from ..data.values import as_number, spell
@@ -137,12 +137,8 @@ def step_of(level: str, reference: str) -> str | None:
 
 def _positions(schema: Schema, names: Iterable[Any], argument: str) -> list[int]:
     texts = [spell(name) for name in names]
-    for name in texts:
-        if name not in schema.positions:
-            raise ValueError(
-                f"{argument} names {name!r}, which is not a predictor."
-                + (suggestion(name, schema.positions) or f" They are {listing(schema.positions)}.")
-            )
+    if unknown := schema.unknown(texts, argument):
+        raise ValueError(unknown)
     return [schema.positions[name] for name in texts]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..comparison.columns import NO_WHOLE_FIT
 from ..inference.alarm import mean_change
 from ..inference.habits import Batch
 from ..inference.predictor import Predictor, require_predictor
@@ -49,7 +50,7 @@ def shift(predictor: Predictor, new: Any, *, unseen: Unseen = "error") -> pd.Dat
     require_predictor(predictor)
     schema, habits = predictor.schema, predictor.habits
     if habits is None:
-        raise ValueError("No stacked fit has all the stack's predictors. Use one of its fits.")
+        raise ValueError(NO_WHOLE_FIT)
     batch = Batch(schema, *read_batch(schema, new, unseen))
     log_proba, lines = predictor.log_proba(batch.reports), batch.sample(_TRIED_ROWS)
     differs = habits.unlike(batch, log_proba)

@@ -14,7 +14,7 @@ from ..builders.parts.mixture.answers import all_rows
 from ..builders.parts.mixture.draws import Assumption, Mixture
 from ..builders.parts.mixture.priors import LOGITS_PER_PROBIT
 from ..builders.parts.reporting_rates import SLOPE
-from ..data.messages import listing, quote, suggestion
+from ..data.messages import listing, quote
 from ..data.schema import Schema
 from ..data.values import spell
 from ..diagnostics.evidence import cell_log_likelihood
@@ -42,10 +42,8 @@ class Target:
 
     @classmethod
     def of(cls, schema: Schema, predictor: str, level: Any) -> "Target":
-        if predictor not in schema.positions:
-            hint = suggestion(str(predictor), schema.positions)
-            hint = hint or f" Use one of {listing(schema.positions)}."
-            raise ValueError(f"{quote(predictor)} is not a predictor.{hint}")
+        if unknown := schema.unknown([predictor], "predictor"):
+            raise ValueError(unknown)
         position = schema.positions[predictor]
         column = schema.columns[position]
         if column.kind == "numeric":

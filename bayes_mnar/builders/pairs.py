@@ -7,7 +7,7 @@ import pymc as pm
 from pydantic import PositiveFloat
 from scipy.sparse import csr_array, hstack
 
-from ..data.messages import listing, quote
+from ..data.messages import quote
 from ..data.reports import Reports
 from ..data.schema import Schema
 from ..io.dataset import Dataset
@@ -42,12 +42,9 @@ class Interactions(Regression):
     scale: PositiveFloat | None = None
 
     def refusal(self, data: Dataset) -> str | None:
-        known = data.schema.positions
         for pair in self.pairs or ():
-            if unknown := [name for name in pair if name not in known]:
-                return (
-                    f"pairs names {quote(unknown[0])}, not a predictor. Use {listing(known, 20)}."
-                )
+            if unknown := data.schema.unknown(pair, "pairs"):
+                return unknown
             if pair[0] == pair[1]:
                 return f"pairs names {quote(pair[0])} twice in one pair. Use two different columns."
         if (n_terms := self._n_terms(data.schema)) > _MAX_TERMS:

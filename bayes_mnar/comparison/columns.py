@@ -7,6 +7,8 @@ import numpy as np
 from ..data.reports import Reports
 from ..data.schema import KINDS, Schema
 
+NO_WHOLE_FIT = "No stacked fit has all the stack's predictors. Use one of its fits."
+
 
 def merged(schemas: Sequence[Schema]) -> Schema:
     """The columns of all the schemas. Where they disagree, the first has its way."""
@@ -32,7 +34,7 @@ def narrowed(reports: Reports, whole: Schema, part: Schema) -> Reports:
     if reports.levels.shape[1] + reports.numbers.shape[1] != len(whole.level_column) + len(
         whole.numerics
     ):
-        raise ValueError("No stacked fit has all the stack's predictors. Use one of its fits.")
+        raise ValueError(NO_WHOLE_FIT)
     at = np.array([whole.positions[column.name] for column in part.columns], int)
     for column, position in zip(part.columns, at, strict=True):
         if column != whole.columns[position] or _tokens(part, column.name) != _tokens(

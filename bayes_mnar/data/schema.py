@@ -1,12 +1,14 @@
 """What was learned about the columns, saved with a fit and reused at prediction."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, StrictBool, StrictFloat, StrictInt, model_validator
 
+from .messages import listing, quote, suggestion
 from .values import SILENT, TICKS, UNTICKED, Silence, as_number, as_truth, level_key, silence
 
 Kind = Literal["boolean", "categorical", "numeric"]
@@ -216,6 +218,15 @@ class Schema(_Record):
         """[numeric column, 2] the least and the greatest number in training; NaN if unknown."""
         spans = [column.span or (np.nan, np.nan) for column in self.numerics]
         return np.array(spans, dtype=float).reshape(-1, 2)
+
+    def unknown(self, names: Iterable[str], argument: str) -> str | None:
+        """Say which of the `names` that a user gave as `argument` is not a predictor, if any."""
+        for name in names:
+            if name not in self.positions:
+                hint = suggestion(str(name), self.positions)
+                hint = hint or f" Use one of {listing(self.positions, 20)}."
+                return f"{argument} names {quote(name)}, which is not a predictor.{hint}"
+        return None
 
     def silence(self, name: str) -> Silence:
         """What counts as silence in the column `name`."""

@@ -82,7 +82,7 @@ class Fit(Trained):
         """
         state, rng = builder.learn(data), np.random.default_rng([seed, *stream])
 
-        def fitted(posterior: Posterior, used: Settings | None = None) -> Self:
+        def fitted(posterior: Posterior, used: Settings | None = None) -> Any:
             own: dict[str, Any] = {"posterior": posterior, "settings": settings, "used": used}
             return cls.of(name, builder, data, seed, state, **own)
 

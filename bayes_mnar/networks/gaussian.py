@@ -14,9 +14,8 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import expit, softmax
 
-from bayes_mnar.networks.gaussian_masks import MCAR, Mask
-
-type Seed = int | np.random.Generator | None
+from .gaussian_masks import MCAR, Mask
+from .network import Seed
 
 # The closed form sums over all 2^d patterns.
 _MAX_CLOSED_FORM_COLUMNS = 14

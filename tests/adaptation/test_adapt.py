@@ -185,7 +185,7 @@ def test_only_a_network_adapts_without_its_rows(tmp_path):
     ("arguments", "message"),
     [
         ({}, "Say what has changed"),
-        ({"not_asked": "X1"}, "not a predictor of this model. Did you mean 'x1'"),
+        ({"not_asked": "X1"}, "not a predictor. Did you mean 'x1'"),
         ({"not_asked": "x1", "always_asked": ["x1"]}, "cannot be in both"),
         ({"not_asked": "x1", "reporting": {}}, "serves always_asked="),
         ({"new": NEW.sample(9, 1).drop(columns="x1")}, "not_asked="),

@@ -134,7 +134,8 @@ def test_a_named_pair_learns_an_interaction_that_single_weights_cannot():
 
 
 @pytest.mark.parametrize(
-    ("pair", "message"), [(("anxious", "x"), "'x', not a predictor"), (("anxious",) * 2, "twice")]
+    ("pair", "message"),
+    [(("anxious", "x"), "'x', which is not a predictor"), (("anxious",) * 2, "twice")],
 )
 def test_a_bad_pair_is_refused(pair, message):
     with pytest.raises(ValueError, match=message):

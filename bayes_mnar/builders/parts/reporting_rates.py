@@ -77,12 +77,9 @@ def rate_priors(known: Knowledge, default: Reporting, schema: Schema) -> RatePri
 
 def objection(known: Knowledge, schema: Schema, counts: np.ndarray, n_rows: int) -> str | None:
     """Say what is wrong with `known`, for data that report each level `counts` times."""
+    if found := schema.unknown(known, "reporting"):
+        return found
     for name, stated in known.items():
-        if name not in schema.positions:
-            return (
-                f"reporting names {name!r}, which is not a predictor. Use one of: "
-                f"{', '.join(list(schema.positions)[:20])}."
-            )
         at = schema.positions[name]
         column = schema.columns[at]
         if column.kind == "numeric":
