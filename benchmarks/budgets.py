@@ -8,6 +8,7 @@ code on a few of its rows. CatBoost has its defaults, and all the cores.
 
 import argparse
 import warnings
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,7 @@ from .real_sets import RealSet, add_arguments, load
 
 
 def _ten_fold_catboost(real: RealSet, n_run: int) -> float:
+    import_module("catboost")  # before the clock starts, as ours is
     table, fold = real.table(), np.random.default_rng(0).permutation(len(real)) % 10
     seconds = [
         timed(catboost, table[fold != f], real.labels[fold != f], table[fold == f], threads=-1)[1]
@@ -72,13 +74,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Time whole analyses of real data.")
     add_arguments(parser)
     parser.add_argument("--catboost", type=int, default=10, help="how many of its folds to run")
+    parser.add_argument("--least-rows", type=int, default=0, help="skip smaller sets")
     parser.add_argument("--steps", action="store_true", help="also predict, report, save and load")
     parser.add_argument("--reports", help="a folder in which to keep those reports")
     args = parser.parse_args()
     if args.reports:
         Path(args.reports).mkdir(parents=True, exist_ok=True)
     totals = {}
-    for name in args.sets or list(load(args.folder)):
+    for name in [k for k, x in load(args.folder, args.sets).items() if len(x) >= args.least_rows]:
         table, totals[name] = in_new_process(_measure, args, name)
         print(f"{name}\n{table.to_string(float_format='{:.4g}'.format)}", flush=True)
         print(", ".join(f"{k} {x:.3g}" for k, x in totals[name].items()), end="\n\n", flush=True)

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -9,6 +10,7 @@ from bayes_mnar.builders.parts.mixture.layout import Layout
 from bayes_mnar.builders.parts.mixture.placing import training_rows
 from bayes_mnar.builders.parts.mixture.rows import Rows
 from bayes_mnar.numerics.mixing import mean_ess
+from bayes_mnar.speedups.mixture.answers_step import _tables
 from bayes_mnar.speedups.mixture.chain import Chain
 from tests.examples import short_fit, table
 
@@ -85,3 +87,27 @@ def test_the_draws_follow_the_seed_and_not_the_cores():
     data = bm.Dataset(table(2), "y")
     one, two = (short_fit(data, "selection_mixture", draws=10, cores=n) for n in (1, 2))
     np.testing.assert_array_equal(one.posterior.draws["weight"], two.posterior.draws["weight"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "weight", "total"), [(3, 0.02, 0.07), (40, 5, 5.05), (10**5, 90, 90.05)]
+)
+def test_skipping_ahead_counts_what_single_trials_would(rows, weight, total):
+    repeated = numba.njit(lambda rng, n, w, t: [_tables(n, w, t, rng) for _ in range(20_000)])
+    found = np.array(repeated(np.random.default_rng(0), *map(float, (rows, weight, total))))
+    chance = weight / (total + np.arange(rows))
+    for x, exact in [(found, chance.sum()), ((found - chance.sum()) ** 2, chance @ (1 - chance))]:
+        assert abs(x.mean() - exact) < 4.5 * x.std() / np.sqrt(len(x))
+
+
+def test_the_shares_of_many_unrelated_levels_mix_and_have_their_binomial_spread():
+    rng, n = np.random.default_rng(0), 3000
+    frame = pd.DataFrame({"state": rng.integers(40, size=n), "y": rng.integers(2, size=n)})
+    frame["state"] = "s" + frame["state"].astype(str)
+    data = bm.Dataset(frame, "y", person=False)
+    fit = bm.fit(data, "selection_mixture", random_seed=0)
+    table, share = fit.summary("prevalence"), data.counts @ data.reports.levels / n
+    assert not fit.problems
+    error = np.sqrt(share * (1 - share) / n)
+    assert (np.abs(table["mean"] - share) < error).all()
+    assert abs(np.mean(table["sd"] / error) - 1) < 0.1

@@ -40,14 +40,48 @@ def gamma(shape: float, rng: np.random.Generator) -> float:
 
 
 @part
+def _tables(rows: float, weight: float, total: float, rng: np.random.Generator) -> float:
+    """Count successes in `rows` trials, of which the i-th has the chance weight / (total + i).
+
+    It skips ahead at the present chance, and thins, so that many rows cost little more than few.
+    """
+    found, i = 0.0, 0.0
+    while i < rows:
+        skipped = np.floor(rng.standard_exponential() / np.log1p(weight / (total + i - weight)))
+        if i + skipped < rows and (not skipped or rng.random() * (total + i + skipped) < total + i):
+            found += 1
+        i += skipped + 1
+    return found
+
+
+@part
+def _draw_base(
+    base: np.ndarray, counts: np.ndarray, rate: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Draw each answer's base with the weights summed out, as Zhou and Carin (2015) do.
+
+    Given the `rate` of `draw_weights`, the ``[answer, component]`` counts are negative binomial.
+    """
+    concentration = base[len(counts)]
+    for a in range(len(counts)):
+        weight, total = concentration * base[a], pseudo_count(concentration, base[a])
+        tables, exposure = 0.0, 0.0
+        for k in range(counts.shape[1]):
+            tables += _tables(counts[a, k], weight, total, rng)
+            exposure += log(rate[a, k])
+        base[a] = gamma(1 + tables, rng) / (1 + concentration * exposure)
+
+
+@part
 def draw_weights(
     x: np.ndarray, at: np.ndarray, cells: np.ndarray, counts: np.ndarray, tilted: np.ndarray,
-    live: np.ndarray, rng: np.random.Generator,
+    live: np.ndarray, with_base: bool, rng: np.random.Generator,
 ) -> None:  # fmt: skip
-    """Draw the weights of the `live` components given ``[answer, cell]`` counts.
+    """Draw the weights of the `live` components given ``[answer, cell]`` counts, and their base.
 
     `tilted` holds each cell's total of the weights times its tilts, or nothing without
-    tilts. A gamma variable for each cell takes that normaliser out of the likelihood.
+    tilts. A gamma variable for each cell takes that normaliser out of the likelihood. A step
+    `with_base` needs it either way.
     """
     size, n_components, n_classes = n_answers(at), at[CLASS] - at[CASE], at[TILT] - at[CLASS]
     shape, rate = np.zeros((size, n_components)), np.ones((size, n_components))
@@ -69,6 +103,8 @@ def draw_weights(
                     tilt = x[at[TILT] + a * n_classes + cells[CLASS_OF, s]]
                     tilt += x[at[SITE_TILT] + a * n_sites + cells[SITE_OF, s]]
                     rate[a, k] += time * exp(tilt)
+    if with_base:
+        _draw_base(x[at[BASE] : at[WEIGHT]], shape, rate, rng)
     for k in range(n_components):
         if live[k]:
             total = 0.0
@@ -166,13 +202,13 @@ def draw_stated(
 
 
 @part
-def propose_collapsed(
+def propose_concentration(
     x: np.ndarray, at: np.ndarray, cells: np.ndarray, counts: np.ndarray, live: np.ndarray,
     rng: np.random.Generator,
 ) -> None:  # fmt: skip
-    """Move the pseudo-counts with the weights summed out, as if the reports were all there is.
+    """Move the concentration with the weights summed out, as if the reports were all there is.
 
-    Given the weights they can hardly move. The steps are in random order, so they are reversible.
+    Given the weights it can hardly move.
     """
     size, base = n_answers(at), x[at[BASE] : at[WEIGHT]]
     seen = np.zeros((size + 1, len(live)))
@@ -180,22 +216,17 @@ def propose_collapsed(
         for s in range(cells.shape[1]):
             seen[a, cells[COMPONENT_OF, s]] += counts[a, s]
             seen[size, cells[COMPONENT_OF, s]] += counts[a, s]
-    for _ in range(2 + min(size, 6)):
-        which = size if rng.random() < 0.3 else int(rng.random() * size)
-        step, old = 1.5 * rng.standard_normal() * exp(-rng.random()), base[which]
-        if which == size:
-            change = -step * (log(old) + step / 2) / CONCENTRATION_SD**2
-        else:
-            change = step + old * (1 - exp(step))
+    for _ in range(2):
+        step, old = 1.5 * rng.standard_normal() * exp(-rng.random()), base[size]
+        change = -step * (log(old) + step / 2) / CONCENTRATION_SD**2
         for sign in range(-1, 2, 2):
-            base[which], total = old * exp(step) if sign > 0 else old, 0.0
+            base[size], total = old * exp(step) if sign > 0 else old, 0.0
             for a in range(size + 1):
                 prior = pseudo_count(base[size], base[a]) if a < size else total
                 total += prior
-                if which in (a, size) or a == size:
-                    signed, none = sign if a < size else -sign, lgamma(prior)
-                    for k in range(len(live)):
-                        if seen[a, k]:
-                            change += signed * (lgamma(prior + seen[a, k]) - none)
+                signed, none = sign if a < size else -sign, lgamma(prior)
+                for k in range(len(live)):
+                    if seen[a, k]:
+                        change += signed * (lgamma(prior + seen[a, k]) - none)
         if not accepts(change, rng):
-            base[which] = old
+            base[size] = old

@@ -44,7 +44,7 @@ class Chain:
     def take(self, rows: Rows) -> None:
         """Go on with these rows."""
         self.placement = Placement(self.layout, rows)
-        self._unscored, self._blur = np.isnan(rows.scores), rows.blur.sum(axis=0)
+        self._unscored, self._blur = np.isnan(rows.scores.T).copy(), rows.blur.sum(axis=0)
 
     def variables(self) -> dict[str, np.ndarray]:
         """The present draw, as the model's named variables."""

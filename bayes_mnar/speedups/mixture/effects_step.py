@@ -35,7 +35,7 @@ from .answers_step import (
     draw_stated,
     draw_weights,
     gamma,
-    propose_collapsed,
+    propose_concentration,
 )
 from .likelihood import (
     AFRESH,
@@ -98,27 +98,32 @@ def copy(source: np.ndarray, target: np.ndarray) -> None:
 
 @inlined
 def _move_weights(
-    x: np.ndarray, column: Column, live: np.ndarray, belief: np.ndarray, together: bool,
+    x: np.ndarray, column: Column, live: np.ndarray, belief: np.ndarray, turn: int,
     kept: np.ndarray, rng: np.random.Generator,
 ) -> None:  # fmt: skip
     """Propose from the reports alone, and accept by how often each component is silent.
 
-    If `together`, the pseudo-counts move too, and all is accepted or refused as one.
+    In the second `turn` the base moves too, and in the third the concentration, in a proposal that
+    overlooks the tilts. Then all is accepted or refused as one.
     """
     at, cells, counts, rows, _, unit, work, fits, _ = column
     size, n, exact, told = len(counts) - 1, len(live), has_stated(x, at), counts[:-1]
     copy(x[at[BASE] : at[END]], kept[at[BASE] :])
-    tilted = fits[0, NORMALISER, : len(rows) * (is_free(unit, at, TILT) and not together)]
-    if together:
-        propose_collapsed(x, at, cells, told, live, rng)
-    elif exact:
+    with_base, overlooks = turn == 1, turn == 2
+    is_tilted = with_base or (is_free(unit, at, TILT) and not overlooks)
+    if overlooks:
+        propose_concentration(x, at, cells, told, live, rng)
+    elif exact and not with_base:
         split(x, at, cells, work)
         told = draw_stated(x, at, told, rows, work[3], belief, rng)
-    draw_weights(x, at, cells, told, tilted, live, rng)
-    total = evaluate(x, at, cells, counts, rows, work, fits[1], AFRESH)
-    if together:
+    tilted = fits[0, NORMALISER, : len(rows) * is_tilted]
+    draw_weights(x, at, cells, told, tilted, live, with_base, rng)
+    evaluate(x, at, cells, counts, rows, work, fits[1], AFRESH)
+    if turn:
+        total = 0.0
         for s in range(len(rows)):
-            total -= fits[0, REPORTING, s] + fits[0, ANSWERS, s]
+            total += fits[1, REPORTING, s] - fits[0, REPORTING, s]
+            total += overlooks * (fits[1, ANSWERS, s] - fits[0, ANSWERS, s])
         if accepts(total, rng):
             for line in range(4):
                 copy(fits[1, line], fits[0, line])
@@ -201,8 +206,8 @@ def _sweep_column(
     size = len(counts) - 1
     start, n_moved = int(rng.random() * size), min(size - 1, _ANSWERS_PER_SWEEP)
     evaluate(x, at, cells, counts, rows, work, fits[0], AFRESH)
-    for turn in range(1 + thorough if size > 1 else int(has_stated(x, at))):
-        _move_weights(x, column, live, belief, turn > 0, kept, rng)
+    for turn in range(1 + 2 * thorough if size > 1 else int(has_stated(x, at))):
+        _move_weights(x, column, live, belief, turn, kept, rng)
     draw_pseudo_counts(x, at, live, rng)
     if x[at[UNSAID]] >= 0:
         x[at[UNSAID]] = rng.random()
@@ -341,7 +346,7 @@ def draw_effects(
         own = np.zeros((n_answers(at[j]) + 1, n))
         for s in range(n):
             own[cells[by, s], s] = rows[s]
-        draw_weights(x, at[j], cells, own[:-1], rows[:0], live, rng)
+        draw_weights(x, at[j], cells, own[:-1], rows[:0], live, np.False_, rng)
         draw_pseudo_counts(x, at[j], live, rng)
     for i in never_silent:
         x[i] = quantile(rates, rng.standard_normal())

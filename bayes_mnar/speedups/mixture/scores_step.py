@@ -123,32 +123,40 @@ def _draw_precision(
 @inlined
 def _move_unseen_means(
     x: np.ndarray, at: np.ndarray, firsts: np.ndarray, cells: np.ndarray, counts: np.ndarray,
-    seen: np.ndarray, p: int, precision: np.ndarray, variance: float, work: np.ndarray,
-    rng: np.random.Generator,
+    sums: np.ndarray, absent: np.ndarray, scores: np.ndarray, p: int, precision: np.ndarray,
+    variance: float, work: np.ndarray, rng: np.random.Generator,
 ) -> None:  # fmt: skip
     """Move the means of number `p` together with the absent scores that were drawn from them.
 
     Otherwise those would hold a mean in place, in a component that seldom reports the number.
-    `seen` has each cell's sums of the scores of the rows that do, and last their count.
+    `absent` has the position in `scores`, and the cell, of each row that lacks it.
     """
-    size, n_components = len(at), at[p, SHIFT] - at[p, MEAN]
-    gaps, known, proposed = (
-        np.zeros(n_components),
-        np.zeros(n_components),
-        np.empty((n_components, 1)),
-    )
+    size, n_components, first = len(at), at[p, SHIFT] - at[p, MEAN], at[p, MEAN]
+    gaps, known, before = np.zeros(n_components), np.zeros(n_components), np.empty(n_components)
+    seen, proposed = counts[-1].copy(), np.empty((n_components, 1))
+    for i in range(len(absent)):
+        row, s, total = absent[i, 0], absent[i, 1], 0.0
+        for q in range(size):
+            total += precision[p, q] * scores[row, q]
+        gaps[cells[COMPONENT_OF, s]] -= total
+        seen[s] -= 1
     for s in range(len(seen)):
-        k, c, rows = cells[COMPONENT_OF, s], cells[CLASS_OF, s], seen[s, size]
-        known[k] += rows * precision[p, p]
+        k, c = cells[COMPONENT_OF, s], cells[CLASS_OF, s]
+        known[k] += seen[s] * precision[p, p]
         for q in range(size):
             mean = x[at[q, MEAN] + k] + x[at[q, SHIFT] + c]
-            gaps[k] += precision[p, q] * (seen[s, q] - rows * mean)
+            gaps[k] += precision[p, q] * (sums[s, q] - seen[s] * mean)
     for k in range(n_components):
-        mean, total = x[at[p, MEAN] + k], known[k] + 1 / variance
-        proposed[k, 0] = mean + (gaps[k] - mean / variance) / total
+        before[k], total = x[first + k], known[k] + 1 / variance
+        proposed[k, 0] = before[k] + (gaps[k] - before[k] / variance) / total
         proposed[k, 0] += rng.standard_normal() / np.sqrt(total)
     own = slice(p, p + 1)
     _offer_means(x, at[own], firsts[own], cells, counts, COMPONENT_OF, proposed, work, rng)
+    for i in range(len(absent)):
+        row, s = absent[i, 0], absent[i, 1]
+        k = cells[COMPONENT_OF, s]
+        scores[row, p] += x[first + k] - before[k]
+        sums[s, p] += x[first + k] - before[k]
 
 
 @kernel
@@ -160,21 +168,27 @@ def draw_scores(
 ) -> None:  # fmt: skip
     """Draw all that describes the numbers, given a `Placement` and the `slots` of its cells.
 
-    `unscored` is ``[row, number]``, and `blur` each number's total.
+    `unscored` is ``[number, row]``, and `blur` each number's total. The absent `scores` move too.
     """
     x, at, cells, work = borrowed(x), borrowed(at), borrowed(cells), borrowed(work)
     size, n = len(at), cells.shape[1]
-    moved = int(rng.random() * size)
-    sums, seen, squares = np.zeros((n, size)), np.zeros((n, size + 1)), np.dot(scores.T, scores)
+    sums, squares = np.zeros((n, size)), np.dot(scores.T, scores)
     for i in range(len(placed)):
-        s, is_seen = slots[placed[i, 1]], 1.0 - unscored[placed[i, 0], moved]
-        seen[s, size] += is_seen
+        s = slots[placed[i, 1]]
         for p in range(size):
             sums[s, p] += scores[i, p]
-            seen[s, p] += is_seen * scores[i, p]
     for p in range(size):
         squares[p, p] += blur[p]
     _draw_means(x, at, firsts, cells, counts, sums, precision, variances, work, rng)
     _draw_precision(x, at, cells, counts[-1], sums, squares, prior_rows, precision, residual, rng)
-    variance = variances[0, moved]
-    _move_unseen_means(x, at, firsts, cells, counts, seen, moved, precision, variance, work, rng)
+    absent = np.empty((len(placed) + 1, 2), np.int64)
+    for p in range(size):
+        m = 0
+        for i in range(len(placed)):
+            absent[m, 0], absent[m, 1] = i, slots[placed[i, 1]]
+            m += unscored[p, placed[i, 0]]
+        if m:
+            _move_unseen_means(
+                x, at, firsts, cells, counts, sums, absent[:m], scores, p, precision,
+                variances[0, p], work, rng,
+            )  # fmt: skip

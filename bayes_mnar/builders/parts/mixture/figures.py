@@ -28,7 +28,7 @@ def figures(
     true, silent = said + hidden, np.add.reduceat(hidden, first)
 
     # A number that nobody reports has no mean. NaN would read as a failure of the sampler.
-    value = np.nan_to_num([layout.state["atom"]] * 2)
+    value = np.where(np.isnan(atom := layout.state["atom"]), np.zeros((2, 1)), atom)
     if len(layout.ranked):
         value[:, layout.last] = _ranked_means(placement, draw, tables, rng)
     totals = np.add.reduceat(value * [said, hidden], first, axis=1)[:, n_discrete:]
