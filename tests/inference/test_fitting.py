@@ -10,7 +10,9 @@ import pytest
 
 import bayes_mnar as bm
 from bayes_mnar.inference import registry, sampling
-from tests.examples import example_2, example_fit
+from bayes_mnar.inference.fitted import Fit
+from bayes_mnar.numerics.chains import Settings
+from tests.examples import BUILDERS, example_2, example_fit, suitable
 
 
 def test_a_seed_gives_the_same_draws_on_any_cores_and_another_seed_does_not():
@@ -130,3 +132,20 @@ def test_a_users_builder_is_fitted_compared_saved_and_reopened(tmp_path, monkeyp
     bm.register("count", Count())
     fit.save(tmp_path / "fit.nc")
     assert bm.load(tmp_path / "fit.nc").predict_proba([{}]).equals(fit.predict_proba([{}]))
+
+
+@pytest.mark.parametrize("name", BUILDERS)
+def test_every_model_can_be_asked_to_sample_further(name):
+    data, judged = bm.Dataset(suitable(name), "y"), []
+
+    def judge(fit):
+        judged.append(fit.posterior)
+        problems = ("it is too short",) if len(judged) == 1 else ()
+        return replace(fit.convergence, rhat=1.0, least=1, divergences=0, problems=problems)
+
+    settings = Settings(draws=20, tune=100, chains=2, open_ended=True)
+    fit = Fit.train(name, registry.resolve(name), data, 0, settings, judge=judge)
+    first, second = judged
+    assert second.names == first.names
+    assert not all(np.array_equal(x, second.draws[k]) for k, x in first.draws.items())
+    assert np.isfinite(fit.log_proba(data.reports)).all()

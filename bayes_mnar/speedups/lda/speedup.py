@@ -29,7 +29,9 @@ class OfLDA[B: LDA](SpeedUp[B]):
         shares = self._share_sampler(data, state)
 
         def sample(settings: Settings, rng: np.random.Generator, progress: Progress | None) -> Run:
-            run, size = shares(settings, rng, progress), (settings.chains, settings.draws)
+            # Longer chains of the shares alone would be no run of this model.
+            run = replace(shares(settings, rng, progress), longer=None)
+            size = settings.chains, settings.draws
             draws = run.draws | draw_tables(data, self.builder.concentration, size, rng)
             if not data.schema.numerics:
                 return replace(run, draws=draws)

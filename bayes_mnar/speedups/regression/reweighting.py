@@ -33,8 +33,7 @@ class Reweighting:
     ) -> Run:
         if settings.may_summarise and (run := self._reweighted(settings, rng, progress)):
             return run
-        run = self.sampler(settings, rng, progress)
-        return replace(run, notes=(_FAILED, *run.notes))
+        return _noting_failure(self.sampler(settings, rng, progress))
 
     def _reweighted(
         self, settings: Settings, rng: np.random.Generator, progress: Progress | None
@@ -64,6 +63,11 @@ class Reweighting:
             if found := corrected(run := sample(settings, rng, progress, expansion.data)):
                 return found
         return None
+
+
+def _noting_failure(run: Run) -> Run:
+    noted, longer = replace(run, notes=(_FAILED, *run.notes)), run.longer
+    return replace(noted, longer=lambda x: _noting_failure(longer(x))) if longer else noted
 
 
 def _is_reliable(log_ratio: np.ndarray) -> bool:
