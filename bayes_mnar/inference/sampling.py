@@ -23,6 +23,8 @@ MAX_VALUES = 1_000_000_000  # of parameters × draws: 8 GB
 _MOST_ATTEMPTS, _MOST_RESTARTS = 8, 2
 #: Short chains can overstate how much longer they need to be, by up to about this factor.
 _OVERSTATED = 2
+#: Chains that fall short by less than this factor may have that much more work, to finish.
+_NEARLY = 2
 _MOST_GROWTH_OF_A_REFIT = 8
 
 
@@ -50,6 +52,8 @@ def sample(
         if not settings.open_ended or not (found := judge(posterior)).problems:
             break
         room = most_work / max(run.work, 1)
+        if 1 < found.shortfall < _NEARLY and run.longer and not settings.predictions_only:
+            room *= _NEARLY
         if attempt == _MOST_ATTEMPTS - 1 or room < max(1.4, found.shortfall / _OVERSTATED):
             break
         if run.longer and not found.divergences:

@@ -149,3 +149,19 @@ def test_every_model_can_be_asked_to_sample_further(name):
     assert second.names == first.names
     assert not all(np.array_equal(x, second.draws[k]) for k, x in first.draws.items())
     assert np.isfinite(fit.log_proba(data.reports)).all()
+
+
+@pytest.mark.parametrize(("rhat", "goes_on"), [(1.015, True), (1.025, False)])
+def test_only_chains_that_are_nearly_there_go_on_past_their_limit(rhat, goes_on, monkeypatch):
+    sampler_of = sampling.sampler_of
+
+    def spent(*model):
+        return lambda *given: replace(run := sampler_of(*model)(*given), most_work=run.work)
+
+    def judge(fit):
+        return replace(fit.convergence, rhat=rhat, least=1, divergences=0, problems=("R-hat",))
+
+    monkeypatch.setattr(sampling, "sampler_of", spent)
+    settings = Settings(open_ended=True)
+    fit = Fit.train("lr", bm.LRPlusMinus(), example_2(), 0, settings, judge=judge)
+    assert ("times as long as asked" in repr(fit)) == goes_on
