@@ -120,6 +120,6 @@ def _figures(stack: Stack, scores: Pointwise, best: int) -> pd.Series:
     values = stack.held_out(scores.elpd)
     group = None if scores.group is None else scores.group[stack.unit]
     elpd, se = total_and_se(values, stack.counts, group)
-    diff, dse = total_and_se(values - scores.elpd[stack.unit, best], stack.counts, group, 0)
+    diff, dse = total_and_se(values - scores.elpd[stack.unit, best], stack.counts, group)
     figures = {"elpd": elpd, "se": se, "log_loss": -elpd / stack.counts.sum(), "elpd_diff": diff}
     return pd.Series(figures | {"dse": dse}, name="stack")

@@ -38,12 +38,11 @@ class Pointwise:
 
 
 def total_and_se(
-    values: np.ndarray, counts: np.ndarray, group: np.ndarray | None = None, ddof: int = 1
+    values: np.ndarray, counts: np.ndarray, group: np.ndarray | None = None
 ) -> tuple[float, float]:
     """The sum over rows, and its standard error: from the spread between rows, or between groups.
 
-    With too few groups that is NaN. Over rows, ArviZ takes ``ddof=1`` for a score and ``ddof=0``
-    for a difference of scores.
+    With too few groups that is NaN. Over rows it uses the sample variance, as ArviZ does.
     """
     total, sample = float(counts @ values), Sample(counts, group)
     if sample.too_few_groups:
@@ -52,7 +51,7 @@ def total_and_se(
         return total, np.inf
     error = sample.standard_error(values - total / sample.n_rows)
     if group is None:
-        error /= np.sqrt(1 - ddof / max(sample.n_rows, 2))
+        error /= np.sqrt(1 - 1 / max(sample.n_rows, 2))
     return total, error
 
 

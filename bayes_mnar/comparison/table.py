@@ -65,7 +65,7 @@ def ranked(
     best = scores.elpd[:, order[0]]
     with np.errstate(invalid="ignore"):
         gaps = [np.where(column == best, 0, column - best) for column in scores.elpd.T]
-        diff, dse = np.transpose([total_and_se(x, scores.counts, scores.group, 0) for x in gaps])
+        diff, dse = np.transpose([total_and_se(x, scores.counts, scores.group) for x in gaps])
         p_worse = np.where(np.isinf(diff), 1, ndtr(-diff / (dse + 1e-12)))
 
     caveat = np.where(-diff < SMALL_DIFFERENCE, f"|elpd_diff| < {SMALL_DIFFERENCE}", "")

@@ -122,6 +122,6 @@ def _data_share(fit: Fit, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _power_scaling(draws: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """ArviZ's sensitivity of each ``[draw, parameter]`` to a power of the whole likelihood."""
-    weights = [np.exp(array_stats.power_scale_lw(totals, alpha)) for alpha in _POWERS]
-    weights = [np.broadcast_to(w, draws.T.shape) for w in weights]
+    smoothed = [array_stats.power_scale_lw(totals, alpha, prob=0.05) for alpha in _POWERS]
+    weights = [np.broadcast_to(np.exp(logs), draws.T.shape) for logs, _pareto_k in smoothed]
     return array_stats.power_scale_sense(draws.T, *weights, *_POWERS, chain_axis=None)

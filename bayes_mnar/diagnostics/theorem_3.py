@@ -96,7 +96,7 @@ def _soft_against_strict(evidence: Evidence, soft: Trained) -> tuple[float, floa
     if strict is None or strict.builder.model_copy(update={"sign": "soft"}) != soft.builder:
         return None
     both = side_by_side([evidence.scores(fit) for fit in (soft, strict)])
-    gain, se = total_and_se(both.elpd[:, 0] - both.elpd[:, 1], both.counts, both.group, 0)
+    gain, se = total_and_se(both.elpd[:, 0] - both.elpd[:, 1], both.counts, both.group)
     return gain, se, bool(gain >= least_clear_gap(se))
 
 
