@@ -1,14 +1,14 @@
-# `make demo` and `make test` set up .venv first. They need Python 3.12 or later.
-PYTHON ?= python3
+# `make demo` and `make test` set up .venv first. They need Python 3.14.
+PYTHON ?= python3.14
 BIN := .venv/bin
 READY := .venv/.ready
 
 .PHONY: demo test quick lint docs notebooks wheel oldest
 
 $(READY): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 12) else \
-		"bayes_mnar needs Python 3.12 or later. Run, for example: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 14) else \
+		"bayes_mnar needs Python 3.14. Run: make PYTHON=/path/to/python3.14")'
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
 

@@ -167,7 +167,7 @@ class _Claim:
     threshold: float
 
     @classmethod
-    def of(cls, text: str, quantities: pd.Index) -> "_Claim":
+    def of(cls, text: str, quantities: pd.Index) -> _Claim:
         match = _CONCLUSION.fullmatch(str(text))
         if not match or match[1] not in quantities:
             raise ValueError(
@@ -177,7 +177,7 @@ class _Claim:
         return cls(match[1], match[2] == ">", float(match[3]))
 
     @classmethod
-    def of_sign(cls, summary: pd.DataFrame, target: Target) -> "_Claim":
+    def of_sign(cls, summary: pd.DataFrame, target: Target) -> _Claim:
         """That the term which is most likely meant has the sign of its estimate."""
         terms = list(summary.index[: list(summary.index).index(target.quantities[0])]) or [
             summary.index[0]

@@ -105,7 +105,7 @@ class SilenceTable(pd.DataFrame):
     """A DataFrame that prints the means of numbers apart from the shares of levels."""
 
     @property
-    def _constructor(self) -> Callable[..., "SilenceTable"]:
+    def _constructor(self) -> Callable[..., SilenceTable]:
         return SilenceTable
 
     def _parts(self) -> list[pd.DataFrame]:

@@ -41,7 +41,7 @@ class Target:
     code: int | None
 
     @classmethod
-    def of(cls, schema: Schema, predictor: str, level: Any) -> "Target":
+    def of(cls, schema: Schema, predictor: str, level: Any) -> Target:
         if unknown := schema.unknown([predictor], "predictor"):
             raise ValueError(unknown)
         position = schema.positions[predictor]

@@ -103,7 +103,7 @@ class ImputeThenPredict(Builder):
         return self.classifier.log_score(p, inputs)
 
     @property
-    def classifier(self) -> "LDA | CompleteLogistic":
+    def classifier(self) -> LDA | CompleteLogistic:
         if self.predictor == "lda":
             return LDA()
         return CompleteLogistic(silence_is_no=self.imputer == "constant", mask=self.mask)

@@ -75,7 +75,7 @@ class Stack:
     fold_weights: np.ndarray
 
     @classmethod
-    def of(cls, scores: Pointwise, class_counts: np.ndarray) -> "Stack":
+    def of(cls, scores: Pointwise, class_counts: np.ndarray) -> Stack:
         shares = class_counts[class_counts > 0] / class_counts.sum()
         # No guess that ignores the reports does better than par.
         par, alike = shares @ np.log(shares), scores.design_effect()

@@ -1,7 +1,5 @@
 """Rows collapsed into cells: the distinct combinations of reports, site and outcome."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any

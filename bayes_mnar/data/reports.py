@@ -1,7 +1,5 @@
 """What each row reported, stored so that silence costs nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 

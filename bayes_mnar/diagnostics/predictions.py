@@ -147,7 +147,7 @@ def _pieces(data: Dataset, scores: HeldOut, sites: pd.Categorical, about: str) -
     return Predictions(data, cell[first], log_proba, sample, site[first], names, None, about)
 
 
-def _sites(data: Dataset, by: Any) -> "pd.Categorical[Any]":
+def _sites(data: Dataset, by: Any) -> pd.Categorical[Any]:
     """Each line's site, or its subgroup."""
     schema = data.schema
     if by is None or (isinstance(by, str) and by == schema.site):

@@ -72,7 +72,7 @@ def patterns(evidence: Evidence) -> Check:
         return Check(PATTERNS, "skipped", reason)
 
     classes = [data.schema.classes[c] for c in telling_classes(len(data.schema.classes))]
-    parts = list(map(_shares, classes, np.split(sums, len(classes), axis=1)))
+    parts = list(map(_shares, classes, np.split(sums, len(classes), axis=1), strict=True))
     table = _tested(pd.concat(parts).set_axis(pd.Index(labels * len(parts), name="pattern")))
     table = table.sort_values(["flagged", "p_value"], ascending=[False, True])
     n_flagged = table.index[table["flagged"]].nunique()

@@ -78,7 +78,7 @@ class Trained(Predictor):
             )
         return self._with(self._scores, rows=rows)
 
-    def require_same_rows(self, other: "Trained") -> None:
+    def require_same_rows(self, other: Trained) -> None:
         """Raise ValueError unless both were fitted to the same rows, in the same order."""
         if self.has_rows and other.has_rows:
             self.data.require_same_rows(other.data)

@@ -1,7 +1,5 @@
 """Training data: a schema, and the rows collapsed into cells."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property

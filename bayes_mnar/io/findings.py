@@ -83,7 +83,7 @@ class Said:
         """Where the user finds ``values[at]``."""
         return self.locate(self.kept[at])
 
-    def without(self, silent: np.ndarray) -> "Said":
+    def without(self, silent: np.ndarray) -> Said:
         """The same column, with the values that `silent` marks counted as silence."""
         tokens = Counter(self.tokens)
         for value, rows in zip(self.values[silent], self.tally[silent], strict=True):

@@ -17,7 +17,7 @@ class Lines:
     cases: Cases
     counts: np.ndarray
 
-    def take(self, positions: np.ndarray) -> "Lines":
+    def take(self, positions: np.ndarray) -> Lines:
         """The lines at these increasing positions."""
         if len(positions) == len(self.counts):
             return self

@@ -1,7 +1,5 @@
 """A long list of (case, item, value), matched to the roster of cases."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

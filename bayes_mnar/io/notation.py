@@ -1,7 +1,5 @@
 """Decimal commas and thousands marks, rewritten as plain numbers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass

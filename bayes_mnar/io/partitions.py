@@ -24,7 +24,7 @@ def count_rows(source: Any, needed: Callable[[str], bool]) -> Table:
     kept = {name: source.columns[at] for name, at in names.items() if needed(name)}
     parts = [delayed(_count)(part) for part in source[list(kept.values())].to_delayed()]
     while len(parts) > 1:
-        parts = [delayed(_merge)(group) for group in batched(parts, _FAN_IN)]
+        parts = [delayed(_merge)(group) for group in batched(parts, _FAN_IN, strict=False)]
     frame, repeats = parts[0].compute()
     frame = frame.set_axis(list(kept), axis="columns").reindex(columns=list(names))
     return replace(as_table(frame), repeats=repeats)

@@ -1,7 +1,5 @@
 """Any kind of table as named columns, each split into distinct values and codes."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable

@@ -58,7 +58,7 @@ class Run:
     #: The dims and ``[chain, n, ...]`` values of what the builder's ``generate`` would give.
     generated: Mapping[str, tuple[tuple[str, ...], np.ndarray]] | None = None
     #: From a factor to as many draws of the same chains, continued to that times their length.
-    longer: "Callable[[float], Run] | None" = None
+    longer: Callable[[float], Run] | None = None
     #: The work past which chains should not go on: by default, a minute or two of one core.
     most_work: float = 1.2e11
 

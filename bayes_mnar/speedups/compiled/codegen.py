@@ -78,7 +78,7 @@ def compile_native(signature: Signature, digest: str, make: Callable[[], Functio
         if digest not in _compiled:
             try:
                 _compiled[digest] = build()
-            except (EOFError, UnpicklingError):  # One of PyTensor's own entries is damaged.
+            except EOFError, UnpicklingError:  # One of PyTensor's own entries is damaged.
                 sweep(cache.FOLDER)
                 _compiled[digest] = build()
     return _compiled[digest]

@@ -28,7 +28,7 @@ class Statistics(NamedTuple):
     # rows have about their class means.
     roots: np.ndarray
 
-    def reordered(self, columns: np.ndarray) -> "Statistics":
+    def reordered(self, columns: np.ndarray) -> Statistics:
         """The same statistics with the columns in another order."""
         return self._replace(
             reported=self.reported.take(columns, axis=1),

@@ -84,7 +84,7 @@ def _resample(run: Run, log_ratio: np.ndarray, rng: np.random.Generator) -> Run:
     chains, draws = log_ratio.shape
     edges = np.cumsum(softmax(log_ratio, axis=1), axis=1)
     marks = (np.arange(draws) + rng.random((chains, 1))) / draws
-    picks = np.minimum([*map(np.searchsorted, edges, marks)], draws - 1)
+    picks = np.minimum([*map(np.searchsorted, edges, marks, strict=True)], draws - 1)
     rows = np.arange(chains)[:, None]
     # The statistics describe the chains as they ran, so that no divergence is resampled away.
     picked = {name: x[rows, picks] for name, x in run.draws.items()}

@@ -29,7 +29,7 @@ class Rows(NamedTuple):
     y: np.ndarray
     counts: np.ndarray
 
-    def sample(self, size: int, rng: np.random.Generator) -> "Rows":
+    def sample(self, size: int, rng: np.random.Generator) -> Rows:
         """About `size` of them, at random."""
         kept, lengths = rng.random(len(self.y)) < size / len(self.y), np.diff(self.starts)
         starts, given = np.append(0, lengths[kept].cumsum()), self.given[kept.repeat(lengths)]
